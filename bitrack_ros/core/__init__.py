@@ -1,0 +1,1 @@
+"""The trackers and their parts: numpy in, `Estimate` out. No ROS, no files, no printing."""

@@ -1,0 +1,23 @@
+"""What users can set on a tracker."""
+
+from dataclasses import dataclass, field
+
+from bitrack_ros.core.methods.published_settings import (
+    Bi2dpcaSettings,
+    Lda2dSettings,
+    MotionSettings,
+)
+from bitrack_ros.core.settings import Settings, setting
+
+METHODS = ("bi2dpca",)
+
+
+@dataclass(frozen=True)
+class TrackerConfig(Settings):
+    """All of a tracker's settings."""
+
+    method: str = setting("bi2dpca", "The tracking method", choices=METHODS)
+    seed: int = setting(0, "The same seed and frames give the same results", low=0, high=2**31 - 1)
+    motion: MotionSettings = field(default_factory=MotionSettings)
+    bi2dpca: Bi2dpcaSettings = field(default_factory=Bi2dpcaSettings)
+    lda2d: Lda2dSettings = field(default_factory=Lda2dSettings)

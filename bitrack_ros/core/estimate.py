@@ -1,0 +1,46 @@
+"""What a tracker says about one frame."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from bitrack_ros.core.geometry import Box, Pose
+
+
+class Status(str, Enum):
+    """Whether the target's position is known."""
+
+    TRACKING = "tracking"
+    OCCLUDED = "occluded"
+    """Partly hidden, with its position still known."""
+    LOST = "lost"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The target on one frame. While it is lost, the geometry is the last known."""
+
+    box: Box
+    """x, y, width and height of the target's rectangle, before it is turned about its centre."""
+    theta: float
+    """That turn in radians, counter-clockwise as seen."""
+    corners: np.ndarray
+    """(4, 2): the target's own top left, top right, bottom right and bottom left."""
+    score: float
+    """From 0 to 1."""
+    status: Status
+    occlusion_mask: np.ndarray
+    """2-D bool array stretched over `corners`, true where the target is hidden."""
+
+    @classmethod
+    def at(cls, pose: Pose, score: float, status: Status, mask: np.ndarray) -> "Estimate":
+        theta = float(np.arctan2(np.sin(pose.theta), np.cos(pose.theta)))
+        return cls(pose.box, theta, pose.corners, float(score), status, mask)
+
+    @property
+    def hidden_share(self) -> float:
+        return float(np.count_nonzero(self.occlusion_mask) / self.occlusion_mask.size)

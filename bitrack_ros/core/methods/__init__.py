@@ -1,0 +1,1 @@
+"""Tracking methods, each a short class that composes the parts in `core`."""

@@ -1,0 +1,104 @@
+"""The public tracker: checks what it is given, and hands it to a method."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from bitrack_ros.core.config import TrackerConfig
+from bitrack_ros.core.errors import BitrackError, InputError, SettingsError
+from bitrack_ros.core.estimate import Estimate, Status
+from bitrack_ros.core.geometry import Pose, checked_box
+from bitrack_ros.core.intensity import EightBitMapper
+from bitrack_ros.core.methods.base import Method
+from bitrack_ros.core.methods.bi2dpca import Bi2dpcaMethod
+from bitrack_ros.core.patches import PATCH_SHAPE
+from bitrack_ros.core.settings import with_values
+
+MAX_FRAME_SIDE = 16_384
+
+_METHODS: dict[str, Callable[[np.ndarray, Pose, TrackerConfig], Method]] = {
+    "bi2dpca": Bi2dpcaMethod,
+}
+
+
+class Tracker:
+    """Follows one target through BGR or grey images.
+
+    `method` and `seed` override those in `config`. A refused box or frame raises `InputError`,
+    and leaves a running track as it was.
+    """
+
+    def __init__(
+        self,
+        method: str | TrackerConfig | None = None,
+        seed: int | None = None,
+        config: TrackerConfig | None = None,
+    ) -> None:
+        if isinstance(method, TrackerConfig):
+            method, config = None, method
+        if not isinstance(config, TrackerConfig | None):
+            raise SettingsError(f"config must be a TrackerConfig, not {type(config).__name__}")
+        overrides = {"method": method, "seed": seed}
+        self.config = with_values(
+            config or TrackerConfig(),
+            {name: value for name, value in overrides.items() if value is not None},
+        )
+        self._method: Method | None = None
+        self._to_eight_bits = EightBitMapper()
+        self._frame_shape = (0, 0)
+
+    def init(self, frame: np.ndarray, box: Iterable[float]) -> Estimate:
+        """Starts, or starts over, on the target in `box`: x, y, width, height."""
+        frame = _checked_frame(frame)
+        pose = Pose.of_box(checked_box(box, frame.shape))
+        self._to_eight_bits = EightBitMapper()
+        self._method = _METHODS[self.config.method](self._to_eight_bits(frame), pose, self.config)
+        self._frame_shape = frame.shape[0], frame.shape[1]
+        return _given(pose)
+
+    def update(self, frame: np.ndarray) -> Estimate:
+        """Finds the target in the next frame, which may have another size than the last."""
+        frame = _checked_frame(frame)
+        return self._method_for(frame).update(self._to_eight_bits(frame))
+
+    def correct(self, frame: np.ndarray, box: Iterable[float]) -> Estimate:
+        """Moves the track to a box from a detector, and keeps what it has learned."""
+        frame = _checked_frame(frame)
+        pose = Pose.of_box(checked_box(box, frame.shape))
+        self._method_for(frame).correct(self._to_eight_bits(frame), pose)
+        return _given(pose)
+
+    def reconfigure(self, config: TrackerConfig) -> None:
+        """Changes settings. The method, the seed and models' sizes wait for the next `init`."""
+        self.config = config
+        if self._method is not None:
+            self._method.config = config
+
+    def _method_for(self, frame: np.ndarray) -> Method:
+        if self._method is None:
+            raise BitrackError("there is no target yet: call init(frame, box) first")
+        rows, columns = frame.shape[:2]
+        if (rows, columns) != self._frame_shape:
+            self._method.rescale(columns / self._frame_shape[1], rows / self._frame_shape[0])
+            self._frame_shape = rows, columns
+        return self._method
+
+
+def _given(pose: Pose) -> Estimate:
+    return Estimate.at(pose, 1.0, Status.TRACKING, np.zeros(PATCH_SHAPE, bool))
+
+
+def _checked_frame(frame: np.ndarray) -> np.ndarray:
+    """`frame` as (rows, columns) or (rows, columns, 3), laid out as OpenCV reads it."""
+    if not isinstance(frame, np.ndarray) or frame.dtype.kind not in "uif":
+        kind = frame.dtype if isinstance(frame, np.ndarray) else type(frame).__name__
+        raise InputError(f"a frame is a numpy array of numbers, not {kind}")
+    if frame.size == 0 or frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise InputError(f"a frame is a grey or BGR image, not an array of shape {frame.shape}")
+    if max(frame.shape) > MAX_FRAME_SIDE:
+        raise InputError(
+            f"the {frame.shape[1]}x{frame.shape[0]} frame is over {MAX_FRAME_SIDE} pixels a side"
+        )
+    if frame.ndim == 3:
+        frame = frame[..., 0] if frame.shape[2] == 1 else frame[..., :3]
+    return np.ascontiguousarray(frame)
