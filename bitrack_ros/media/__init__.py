@@ -1,0 +1,1 @@
+"""Images, videos, bags, annotations and drawing. Nothing here imports ROS."""
