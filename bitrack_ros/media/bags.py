@@ -28,7 +28,7 @@ class Topic:
 class Bag:
     """A bag's folder or file. Its files are opened one at a time, and damaged ones are skipped.
 
-    `rosbags` lets its parsers' and decompressors' own errors through, so any error counts as damage.
+    `rosbags` lets its parsers' and decompressors' errors through, so any error counts as damage.
     """
 
     def __init__(self, path: Path, warn: Warn = log_warning) -> None:
@@ -123,13 +123,14 @@ def _decoded(connection: Any, recorded_ns: int, data: bytes, is_ros1: bool) -> t
     message_type = _type_of(connection)
     try:
         # The layout of ROS 2's images never changed, but that of vision_msgs did.
-        own_layout = is_ros1 or "source_img" in connection.msgdef.data
-        store = embedded_types(connection.msgdef.data, message_type) if own_layout else None
-        if is_ros1 and store:
-            message = store.deserialize_ros1(data, message_type)
+        definition = connection.msgdef.data
+        has_own_layout = is_ros1 or "source_img" in definition
+        types = embedded_types(definition, message_type) if has_own_layout else standard_types()
+        if is_ros1:
+            message = types.deserialize_ros1(data, message_type)
         else:
             data = _zstd().decompress(data) if data[:4] == _ZSTD_MAGIC else data
-            message = (store or standard_types()).deserialize_cdr(data, message_type)
+            message = types.deserialize_cdr(data, message_type)
     except Exception as error:
         return recorded_ns, InputError(f"the message is no whole {message_type}: {error}")
     return stamp_ns(message.header) or recorded_ns, message
@@ -137,8 +138,8 @@ def _decoded(connection: Any, recorded_ns: int, data: bytes, is_ros1: bool) -> t
 
 def _type_of(connection: Any) -> str:
     """Some recorders leave out the `msg`."""
-    package, *_, name = f"{connection.msgtype}/".replace("/msg/", "/").split("/", 1)
-    return f"{package}/msg/{name.rstrip('/')}"
+    name: str = connection.msgtype
+    return name.replace("/", "/msg/") if name.count("/") == 1 else name
 
 
 def _storage_suffix(file: Path) -> str:

@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from bitrack_ros.core.estimate import Estimate
+import numpy as np
+
+from bitrack_ros.core.estimate import Estimate, Status
 from bitrack_ros.core.geometry import Box, Pose
 
 
@@ -12,6 +14,11 @@ class Detected(NamedTuple):
     id: str
     box: Box
     score: float
+
+
+def estimate_of(box: Box, score: float = 1.0, status: Status = Status.TRACKING) -> Estimate:
+    """A plain box as an estimate: not turned, and with nothing hidden."""
+    return Estimate(box, 0.0, Pose.of_box(box).corners, score, status, np.zeros((1, 1), bool))
 
 
 def fill_detection(

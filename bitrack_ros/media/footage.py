@@ -10,7 +10,7 @@ from bitrack_ros.media.folders import FolderFootage, images_in
 from bitrack_ros.media.frames import Footage, Frame, Warn, listing, log_warning
 from bitrack_ros.media.videos import VIDEO_SUFFIXES, VideoFootage
 
-__all__ = ["Footage", "Frame", "find_footage", "is_recording", "open_footage"]
+__all__ = ["Footage", "Frame", "find_footage", "holds_frames", "is_recording", "open_footage"]
 
 IMAGE_SUBFOLDERS = ("img", "imgs", "images", "color", "frames", "rgb")
 
@@ -39,13 +39,11 @@ def find_footage(path: Path) -> Path:
     if not path.is_dir() or is_bag(path):
         return path
     inside = listing(path)
-    for folder in inside:
-        if folder.name.lower() in IMAGE_SUBFOLDERS and folder.is_dir() and images_in(folder):
-            return folder
+    if subfolder := _image_subfolder(inside):
+        return subfolder
     recordings = [one for one in inside if is_recording(one)]
     images = images_in(path)
-    numbered = [image for image in images if image.stem[-1].isdigit()]
-    if len(numbered) > 1 or (images and not recordings):
+    if _are_numbered(images) or (images and not recordings):
         return path
     if len(recordings) > 1:
         choices = " ".join(str(one) for one in recordings[:8])
@@ -53,3 +51,17 @@ def find_footage(path: Path) -> Path:
     if not recordings:
         raise InputError(f"{path}: holds no images, video or bag")
     return recordings[0]
+
+
+def holds_frames(folder: Path) -> bool:
+    """Whether a folder, or its subfolder for images, has a series of frames."""
+    return _are_numbered(images_in(folder)) or _image_subfolder(listing(folder)) is not None
+
+
+def _image_subfolder(inside: list[Path]) -> Path | None:
+    named = (one for one in inside if one.name.lower() in IMAGE_SUBFOLDERS and one.is_dir())
+    return next((folder for folder in named if images_in(folder)), None)
+
+
+def _are_numbered(images: list[Path]) -> bool:
+    return sum(image.stem[-1].isdigit() for image in images) > 1

@@ -55,12 +55,22 @@ class Footage(ABC):
             skipped, cause = skipped + 1, frame
             if skipped <= _MOST_WARNINGS and self.frame_count > 1:
                 self.warn(f"{self.path}: skipped frame {index + 1}: {cause}")
+        self.frame_count = read + skipped
         if not read:
             raise InputError(
                 f"{self.path}: no frame can be read" + (f": {cause}" if skipped else "")
             )
         if skipped > _MOST_WARNINGS:
             self.warn(f"{self.path}: skipped {skipped} damaged frames in all")
+
+    def within(self, indices: range | None) -> Iterator[Frame]:
+        """The frames with these indices, or all."""
+        for frame in self:
+            if indices is not None and frame.index >= indices.stop:
+                self.frame_count = max(self.frame_count, frame.index + 1)
+                return
+            if indices is None or frame.index >= indices.start:
+                yield frame
 
     def stamps(self) -> list[int]:
         """Every frame's stamp, without decoding it."""

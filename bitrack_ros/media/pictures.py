@@ -45,9 +45,10 @@ def decode_picture(data: bytes, flags: int) -> np.ndarray:
     return pixels
 
 
-def encode_picture(image: np.ndarray, suffix: str) -> np.ndarray:
-    """The bytes of a `.jpg` or `.png` file."""
-    return cv2.imencode(suffix, image)[1].reshape(-1)
+def encode_picture(image: np.ndarray, suffix: str, quality: int = 95) -> np.ndarray:
+    """The bytes of a `.png` file, or of a `.jpg` file of this quality."""
+    options = [] if suffix == ".png" else [cv2.IMWRITE_JPEG_QUALITY, quality]
+    return cv2.imencode(suffix, image, options)[1].reshape(-1)
 
 
 def _check_png(data: bytes) -> None:

@@ -18,6 +18,7 @@ VIDEO_SUFFIXES = {
 _COUNT_TOLERANCE = 0.02
 """Some containers give only a duration, from which OpenCV estimates the count of frames."""
 _READS_PAST_DAMAGE = 100
+_SIDES = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
 
 
 class VideoFootage(Footage):
@@ -31,9 +32,13 @@ class VideoFootage(Footage):
         self.frame_count = int(count) if 0 < count < 2**31 else 0
         capture.release()
 
+    def stamps(self) -> list[int]:
+        if not self.frame_count:  # A raw stream has no header that says.
+            self.frame_count = sum(1 for _ in self._decode())
+        return super().stamps()
+
     def _open(self) -> cv2.VideoCapture:
-        # The path is absolute so that FFmpeg takes no part of a name for a protocol.
-        capture = cv2.VideoCapture(str(self.path.absolute()), cv2.CAP_FFMPEG)
+        capture = cv2.VideoCapture(_name_for_ffmpeg(self.path), cv2.CAP_FFMPEG)
         # FFmpeg would render any .txt file as a video of a terminal.
         if not capture.isOpened() or self.path.suffix.lower() == ".txt":
             raise InputError(f"{self.path}: not a video, image folder or bag, or it is damaged")
@@ -60,7 +65,6 @@ class VideoFootage(Footage):
             capture.release()
         if 0 < count < (1 - _COUNT_TOLERANCE) * self.frame_count:
             self.warn(f"{self.path}: cut short: read {count} of its {self.frame_count} frames")
-        self.frame_count = count
 
 
 class VideoWriter:
@@ -76,7 +80,7 @@ class VideoWriter:
         if self._writer is None:
             self._size = image.shape[1], image.shape[0]
             codec = cv2.VideoWriter.fourcc(*"mp4v")
-            name = str(Path(self._path).absolute())
+            name = _name_for_ffmpeg(Path(self._path))
             self._writer = cv2.VideoWriter(name, codec, self._frame_rate, self._size)
         if not self._writer.isOpened():
             raise InputError(f"{self._path}: cannot write a {self._size[0]}x{self._size[1]} video")
@@ -95,7 +99,12 @@ class VideoWriter:
         self.close()
 
 
-_SIDES = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
+def _name_for_ffmpeg(path: Path) -> str:
+    """Absolute, so that no part of it is taken for a protocol."""
+    name = str(path.absolute())
+    if name.encode(errors="replace").decode() != name:  # OpenCV would crash.
+        raise InputError(f"{path}: OpenCV cannot open a path that is not valid UTF-8")
+    return name
 
 
 def _usable_rate(rate: float) -> float:

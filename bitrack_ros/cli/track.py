@@ -1,0 +1,117 @@
+"""`bitrack track`."""
+
+import shutil
+from argparse import ArgumentTypeError, Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain, count
+from pathlib import Path
+
+from bitrack_ros.cli import values
+from bitrack_ros.cli.console import print_table, progress, warn
+from bitrack_ros.cli.options import settings_from
+from bitrack_ros.cli.outputs import check_outputs
+from bitrack_ros.cli.picker import pick_boxes
+from bitrack_ros.core.errors import InputError, SettingsError
+from bitrack_ros.core.estimate import Estimate, Status
+from bitrack_ros.core.geometry import Box
+from bitrack_ros.core.settings import describe, with_values
+from bitrack_ros.core.targets import Targets
+from bitrack_ros.media.bag_files import is_storage_file
+from bitrack_ros.media.bag_types import require_rosbags
+from bitrack_ros.media.bag_writer import BagWriter
+from bitrack_ros.media.boxes_csv import BoxesWriter
+from bitrack_ros.media.drawing import draw_overlay
+from bitrack_ros.media.footage import Footage, Frame, open_footage
+from bitrack_ros.media.parameters import write_parameters
+from bitrack_ros.media.videos import VideoWriter
+
+BOXES, SETTINGS, VIDEO, BAG = "boxes.csv", "settings.yaml", "debug.mp4", "detections"
+DETECTIONS_TOPIC = "/bitrack/detections"
+
+Tracked = Iterable[tuple[Frame, dict[str, Estimate]]]
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_from(arguments)
+    config = with_values(settings.tracker, {"method": arguments.method or settings.method})
+    footage = open_footage(arguments.input, arguments.topic, warn)
+    names = [BOXES, SETTINGS] + [VIDEO] * arguments.video + [BAG] * arguments.bag
+    check_outputs(arguments.out, names, arguments.overwrite)
+    if arguments.bag:
+        require_rosbags()
+
+    indices = arguments.frames.indices if arguments.frames else None
+    frames = footage.within(indices)
+    first = next(frames, None)
+    if first is None:
+        raise InputError(f"{footage.path}: --frames starts after its {footage.frame_count} frames")
+    rois = arguments.roi or _configured_rois(settings.initial_roi) or pick_boxes(first.image)
+    targets = Targets(config)
+    try:
+        started = {name: targets.add(name, first.image, box) for name, box in _by_id(rois).items()}
+    except InputError as error:
+        raise InputError(f"{footage.path}: {error}") from None
+
+    _clear(arguments.out, names, footage.path)
+    write_parameters(arguments.out / SETTINGS, {n: s.value for n, s in describe(config).items()})
+    tracked = chain([(first, started)], ((frame, targets.update(frame.image)) for frame in frames))
+    total = min(footage.frame_count, indices.stop if indices else footage.frame_count) - first.index
+    statuses = Counter(_write(progress(tracked, total), arguments, footage))
+    rows = [[name, *(str(statuses[name, status]) for status in Status)] for name in started]
+    print_table([["Target", *map(str, Status)], *rows])
+    print(f"Wrote {', '.join(names)} to {arguments.out}")
+    return 0
+
+
+def _configured_rois(initial_roi: str) -> list[values.Roi]:
+    try:
+        return [values.roi(initial_roi)] if initial_roi else []
+    except ArgumentTypeError as error:
+        raise SettingsError(f"initial_roi: {error}") from None
+
+
+def _by_id(rois: list[values.Roi]) -> dict[str, Box]:
+    """Boxes without an id are numbered from 0."""
+    named = [roi.target_id for roi in rois if roi.target_id]
+    if len(set(named)) < len(named):
+        raise InputError(f"two boxes have the id {max(named, key=named.count)!r}")
+    free_ids = (str(number) for number in count() if str(number) not in named)
+    return {roi.target_id or next(free_ids): roi.box for roi in rois}
+
+
+def _clear(folder: Path, names: list[str], footage: Path) -> None:
+    """Removes the results that `--overwrite` gave up, but never the input or other files."""
+    paths = [folder / name for name in names]
+    for path in paths:
+        if footage.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{path}: this is the input, so it cannot be overwritten")
+        inside = path.iterdir() if path.is_dir() else ()
+        if not all(is_storage_file(file) or file.name == "metadata.yaml" for file in inside):
+            raise InputError(f"{path}: holds other files than a bag's, so it is not overwritten")
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        path.unlink(missing_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _write(
+    tracked: Tracked, arguments: Namespace, footage: Footage
+) -> Iterator[tuple[str, Status]]:
+    """Writes each frame's results as it comes, and yields each target's id and status."""
+    out = arguments.out
+    with ExitStack() as stack:
+        boxes = stack.enter_context(BoxesWriter(out / BOXES))
+        video = arguments.video and stack.enter_context(
+            VideoWriter(out / VIDEO, footage.frame_rate)
+        )
+        bag = arguments.bag and stack.enter_context(BagWriter(out / BAG))
+        for frame, estimates in tracked:
+            boxes.write(frame.index, frame.stamp_ns, estimates)
+            if video:
+                video.write(draw_overlay(frame.image, estimates))
+            if bag:
+                bag.write_detections(DETECTIONS_TOPIC, frame, estimates)
+            yield from ((name, estimate.status) for name, estimate in estimates.items())

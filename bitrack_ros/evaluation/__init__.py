@@ -1,0 +1,1 @@
+"""Scoring trackers on annotated footage: metrics, peers, the runner and the report."""

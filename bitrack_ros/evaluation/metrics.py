@@ -1,0 +1,105 @@
+"""One-pass metrics as OTB and TrackingNet define them, and VOT's long-term ones.
+
+Boxes are (n, 4) arrays of x, y, width and height. NaN stands for an absent target in the truth,
+and for no box yet in a result.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from bitrack_ros.core.geometry import overlap
+
+OVERLAP_THRESHOLDS = np.linspace(0, 1, 21)
+PIXEL_THRESHOLDS = np.arange(51)
+NORMALISED_THRESHOLDS = np.linspace(0, 0.5, 51)
+SCORE_THRESHOLDS = np.arange(101) / 100
+PRECISION_PIXELS = 20
+
+
+def overlaps(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Intersection over union on each frame, and 0 where either box is missing."""
+    return np.array([overlap(*pair) for pair in zip(boxes.tolist(), truth.tolist(), strict=True)])
+
+
+def centre_offsets(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """(n, 2), in pixels."""
+    return boxes[:, :2] + boxes[:, 2:] / 2 - (truth[:, :2] + truth[:, 2:] / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """The curves of one run, or the mean of several, and the figures that are read from them."""
+
+    success_curve: np.ndarray
+    precision_curve: np.ndarray
+    normalised_curve: np.ndarray
+    long_term_precision_curve: np.ndarray
+    long_term_recall_curve: np.ndarray
+    centre_error: float
+
+    @classmethod
+    def of(
+        cls, boxes: np.ndarray, truth: np.ndarray, confidence: np.ndarray | None = None
+    ) -> "Scores":
+        """Scores annotated frames. `confidence` is the score, or negative for a reported loss.
+
+        Absent targets count only in the long-term figures. For the others, a lost track keeps its
+        last box.
+        """
+        overlap = overlaps(boxes, truth)
+        present = ~np.isnan(truth[:, 0])
+        offsets = centre_offsets(boxes[present], truth[present])
+        errors = np.hypot(*offsets.T)
+        normalised = np.hypot(*(offsets / truth[present, 2:]).T)
+        confidence = np.ones(len(boxes)) if confidence is None else confidence
+        is_claimed = confidence[:, None] >= SCORE_THRESHOLDS
+        claims, overlap_sums = is_claimed.sum(axis=0), np.einsum("n,nt->t", overlap, is_claimed)
+        known_errors = errors[np.isfinite(errors)]
+        return cls(
+            np.mean(overlap[present, None] > OVERLAP_THRESHOLDS, axis=0),
+            np.mean(errors[:, None] <= PIXEL_THRESHOLDS, axis=0),
+            np.mean(normalised[:, None] <= NORMALISED_THRESHOLDS, axis=0),
+            np.where(claims > 0, overlap_sums / np.maximum(claims, 1), 1.0),
+            overlap_sums / present.sum(),
+            float(known_errors.mean()) if known_errors.size else np.nan,
+        )
+
+    @classmethod
+    def mean(cls, several: Sequence["Scores"]) -> "Scores":
+        """Each counts the same, however long its sequence."""
+        return cls(
+            *(np.mean([getattr(s, one.name) for s in several], axis=0) for one in fields(cls))
+        )
+
+    @property
+    def auc(self) -> float:
+        return float(self.success_curve.mean())
+
+    @property
+    def precision(self) -> float:
+        return float(self.precision_curve[PRECISION_PIXELS])
+
+    def figures(self) -> dict[str, float]:
+        """Every figure by name. The long-term ones are at the score threshold with the best F."""
+        precision, recall = self.long_term_precision_curve, self.long_term_recall_curve
+        f_score = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
+        best = int(f_score.argmax())
+        return {
+            "auc": self.auc,
+            "precision": self.precision,
+            "normalised_precision": float(self.normalised_curve.mean()),
+            "centre_error": float(self.centre_error),
+            "long_term_precision": float(precision[best]),
+            "long_term_recall": float(recall[best]),
+            "f_score": float(f_score[best]),
+        }
+
+
+def time_figures(seconds: np.ndarray) -> dict[str, float]:
+    """The mean and the 99th percentile in milliseconds, over the frames that were timed."""
+    timed = 1000 * seconds[np.isfinite(seconds)]
+    if not timed.size:
+        return {"ms_mean": np.nan, "ms_p99": np.nan}
+    return {"ms_mean": float(timed.mean()), "ms_p99": float(np.percentile(timed, 99))}
