@@ -9,7 +9,10 @@ from bitrack_ros.core.methods.published_settings import (
 )
 from bitrack_ros.core.settings import Settings, setting
 
-METHODS = ("bi2dpca",)
+METHODS = (
+    "bi2dpca",
+    "lda2d",
+)
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,15 @@
 import numpy as np
 import scipy.linalg
 
-_RIDGE = 0.01
-"""Added to the within-class scatter, as a share of its mean variance: it may be singular."""
+from bitrack_ros.core.stacks import RunningMean, left_scatter, right_scatter, squared_norms, times
 
 
-class PatchClass:
+class PatchClass(RunningMean):
     """The running mean and scatters of one class of (rows, columns) patches."""
 
     def __init__(self, patches: np.ndarray) -> None:
         rows, columns = patches.shape[1:]
-        self.count = 0.0
-        self.mean = np.zeros((rows, columns), np.float32)
+        super().__init__((rows, columns))
         self.right_scatter = np.zeros((columns, columns))
         """`Σ(A−mean)ᵀ(A−mean)`."""
         self.left_scatter = np.zeros((rows, rows))
@@ -22,24 +20,27 @@ class PatchClass:
 
     def add(self, patches: np.ndarray, forgetting: float = 1.0) -> None:
         """Takes in (m, rows, columns) patches. Without forgetting, this equals the batch result."""
-        old, new = forgetting * self.count, len(patches)
-        self.count = old + new
-        batch_mean = patches.mean(axis=0)
-        shift = batch_mean - self.mean
-        spread = np.concatenate([patches - batch_mean, [shift * np.sqrt(old * new / self.count)]])
-        self.mean = (self.mean + shift * (new / self.count)).astype(np.float32)
-        rows, columns = np.concatenate(spread, axis=0), np.concatenate(spread, axis=1)
-        self.right_scatter = forgetting * self.right_scatter + rows.T @ rows
-        self.left_scatter = forgetting * self.left_scatter + columns @ columns.T
+        deviations = self.absorb(patches, forgetting)
+        self.right_scatter = forgetting * self.right_scatter + right_scatter(deviations)
+        self.left_scatter = forgetting * self.left_scatter + left_scatter(deviations)
 
 
 class Lda2d:
-    """Two classes, each a Gaussian of unit covariance about its projected mean."""
+    """Two classes, each a Gaussian of unit covariance about its projected mean.
+
+    `ridge` is added to the within-class scatter, which may be singular, as a share of its mean
+    variance.
+    """
 
     def __init__(
-        self, positives: np.ndarray, negatives: np.ndarray, rank: int, sides: str = "both"
+        self,
+        positives: np.ndarray,
+        negatives: np.ndarray,
+        rank: int,
+        sides: str = "both",
+        ridge: float = 0.01,
     ) -> None:
-        self.rank, self.sides = rank, sides
+        self.rank, self.sides, self.ridge = rank, sides, ridge
         self.target, self.background = PatchClass(positives), PatchClass(negatives)
         self._solve()
 
@@ -51,7 +52,7 @@ class Lda2d:
     def project(self, patches: np.ndarray) -> np.ndarray:
         """(n, rows, columns) patches as flat features (n, k)."""
         if self.sides != "columns":
-            patches = patches @ self.right_axes
+            patches = times(patches, self.right_axes)
         if self.sides != "rows":
             patches = self.left_axes.T @ patches
         return patches.reshape(len(patches), -1)
@@ -60,22 +61,21 @@ class Lda2d:
         """Each patch's squared distance from the object's mean, and from the background's."""
         features = self.project(patches)
         target, background = self.project(np.stack([self.target.mean, self.background.mean]))
-        return ((features - target) ** 2).sum(axis=1), ((features - background) ** 2).sum(axis=1)
+        return squared_norms(features - target), squared_norms(features - background)
 
     def _solve(self) -> None:
         target, background = self.target, self.background
         gap = (target.mean - background.mean).astype(np.float64)
         if self.sides != "columns":
             within = target.right_scatter + background.right_scatter
-            self.right_axes = _discriminant_axes(gap.T @ gap, within, self.rank)
+            self.right_axes = self._axes(gap.T @ gap, within)
         if self.sides != "rows":
             within = target.left_scatter + background.left_scatter
-            self.left_axes = _discriminant_axes(gap @ gap.T, within, self.rank)
+            self.left_axes = self._axes(gap @ gap.T, within)
 
-
-def _discriminant_axes(between: np.ndarray, within: np.ndarray, rank: int) -> np.ndarray:
-    """Φ: the top solutions of `S_b φ = λ S_w φ`, of unit length. S_b's scale changes none."""
-    ridge = _RIDGE * np.trace(within) / len(within) + 1e-6
-    _, axes = scipy.linalg.eigh(between, within + ridge * np.eye(len(within)), check_finite=False)
-    axes = axes[:, : -rank - 1 : -1]
-    return (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
+    def _axes(self, between: np.ndarray, within: np.ndarray) -> np.ndarray:
+        """Φ: the top solutions of `S_b φ = λ S_w φ`, of unit length. S_b's scale changes none."""
+        ridge = (self.ridge * np.trace(within) / len(within) + 1e-6) * np.eye(len(within))
+        _, axes = scipy.linalg.eigh(between, within + ridge, check_finite=False)
+        axes = axes[:, : -self.rank - 1 : -1]
+        return (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)

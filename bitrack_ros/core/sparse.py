@@ -24,17 +24,23 @@ def sparse_code(
     sparsity: float,
     iterations: int = 10,
     tolerance: float = 1e-3,
+    expected: np.ndarray | None = None,
 ) -> SparseCode:
-    """Algorithm 1 on (n, rows, columns) patches at once. `sparsity` is λ, and `tolerance` γ."""
-    deviations = patches - subspace.mean
-    outliers = np.zeros_like(deviations)
+    """Algorithm 1 on (n, rows, columns) patches at once. `sparsity` is λ, and `tolerance` γ.
+
+    O starts at zero or, to converge in fewer steps, as what stands out from an `expected` patch.
+    """
+    deviations = inliers = patches - subspace.mean
+    if expected is not None:
+        inliers = np.clip(patches - expected, -sparsity, sparsity) + (expected - subspace.mean)
     objective = np.full(len(patches), np.inf)
     for _ in range(iterations):
-        coefficients = subspace.project(deviations - outliers)
+        coefficients = subspace.project(inliers)
         residuals = deviations - subspace.reconstruct(coefficients)
         noise = np.clip(residuals, -sparsity, sparsity)
         outliers = residuals - noise  # Soft thresholding.
         previous, objective = objective, np.einsum("nij,nij->n", noise, residuals - 0.5 * noise)
         if (previous - objective).max() < tolerance:
             break
+        inliers = deviations - outliers
     return SparseCode(coefficients, outliers, objective)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from bitrack_ros.core.stacks import RunningMean, left_scatter, right_scatter, times
 
-class Bi2dpca:
+
+class Bi2dpca(RunningMean):
     """A subspace of (rows, columns) patches: `A ≈ mean + L C Rᵀ`.
 
     `left_basis` is the paper's L (rows, rank), and `right_basis` its R (columns, rank).
@@ -11,38 +13,32 @@ class Bi2dpca:
 
     def __init__(self, patches: np.ndarray, rank: int) -> None:
         rows, columns = patches.shape[1:]
+        super().__init__((rows, columns))
         self.rank = rank
-        self.count = 0.0
-        self.mean = np.zeros((rows, columns), np.float32)
         self.right_scatter = np.zeros((columns, columns))
         self.left_scatter = np.zeros((rows, rows))
         self.learn(patches)
 
     def learn(self, patches: np.ndarray, forgetting: float = 1.0) -> None:
         """Algorithm 2: takes in (m, rows, columns) patches."""
-        old, new = forgetting * self.count, len(patches)
-        self.count = old + new
-        batch_mean = patches.mean(axis=0)
-        shift = batch_mean - self.mean
-        # The shift of the mean scatters as one more patch would, with this weight.
-        spread = np.concatenate([patches - batch_mean, [shift * np.sqrt(old * new / self.count)]])
-        self.mean = (self.mean + shift * (new / self.count)).astype(np.float32)
+        old = forgetting * self.count
+        deviations = self.absorb(patches, forgetting)
 
-        rows = spread.reshape(-1, spread.shape[2])
-        self.right_scatter = (old * self.right_scatter + rows.T @ rows) / self.count  # G, Eq 29
+        added = right_scatter(deviations)
+        self.right_scatter = (old * self.right_scatter + added) / self.count  # G, Eq 29
         self.right_variances, self.right_basis = _principal_axes(self.right_scatter, self.rank)
 
-        columns = np.concatenate(spread @ self.right_basis, axis=1)
-        self.left_scatter = (old * self.left_scatter + columns @ columns.T) / self.count  # F, Eq 32
+        added = left_scatter(times(deviations, self.right_basis))
+        self.left_scatter = (old * self.left_scatter + added) / self.count  # F, Eq 32
         self.left_variances, self.left_basis = _principal_axes(self.left_scatter, self.rank)
 
     def project(self, deviations: np.ndarray) -> np.ndarray:
         """Eq 9: the coefficients C (n, rank, rank) of patches less the mean."""
-        return self.left_basis.T @ _times(deviations, self.right_basis)
+        return self.left_basis.T @ times(deviations, self.right_basis)
 
     def reconstruct(self, coefficients: np.ndarray) -> np.ndarray:
         """`L C Rᵀ` (n, rows, columns), without the mean."""
-        return _times(self.left_basis @ coefficients, self.right_basis.T)
+        return times(self.left_basis @ coefficients, self.right_basis.T)
 
     @property
     def noise_variance(self) -> float:
@@ -54,11 +50,6 @@ class Bi2dpca:
         """Eq 21's second factor as a cost (n,): how unusual the coefficients are."""
         variances = self.left_variances[: self.rank, None] + self.right_variances[: self.rank]
         return 0.5 * (coefficients**2 / variances).sum(axis=(1, 2))
-
-
-def _times(stack: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """`stack @ matrix` as one BLAS call, not one for each patch."""
-    return (stack.reshape(-1, stack.shape[-1]) @ matrix).reshape(*stack.shape[:-1], -1)
 
 
 def _principal_axes(scatter: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:

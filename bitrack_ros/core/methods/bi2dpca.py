@@ -1,68 +1,85 @@
-"""Tracking by Bi-2DPCA with a sparse error image."""
+"""Tracking by incremental Bi-2DPCA with a sparse error image."""
 
 import numpy as np
 
 from bitrack_ros.core.config import TrackerConfig
-from bitrack_ros.core.estimate import Estimate, Status
+from bitrack_ros.core.error_mask import REACH, hidden_pixels
+from bitrack_ros.core.estimate import Estimate
 from bitrack_ros.core.geometry import Pose
-from bitrack_ros.core.particles import draw_particles
-from bitrack_ros.core.patches import PATCH_SHAPE, sample_patches
-from bitrack_ros.core.sparse import sparse_code
+from bitrack_ros.core.likelihood import energy_costs, template_costs
+from bitrack_ros.core.methods.published import BATCH, PublishedMethod
+from bitrack_ros.core.particles import grey_values, sample_patches
+from bitrack_ros.core.sparse import SparseCode, sparse_code
 from bitrack_ros.core.subspace import Bi2dpca
 
 START_UP_FRAMES = 8
-BATCH = 5
-SHORTLIST = 60
+SHORTLIST = 40
+HIDDEN_RATE = 0.3
+CODING_STEPS = 2
+"""Enough, as the coding starts from the last frame's reconstruction."""
 
 
-class Bi2dpcaMethod:
-    """The first paper's tracker."""
+class Bi2dpcaMethod(PublishedMethod):
+    """The first paper's tracker. docs/methods.md says where it departs from the paper."""
 
     def __init__(self, frame: np.ndarray, pose: Pose, config: TrackerConfig) -> None:
-        self.config, self.pose = config, pose
-        self.random = np.random.default_rng(config.seed)
-        self.collected = [sample_patches(frame, np.array([pose]))[0]]
+        super().__init__(frame, pose, config)
+        self.expected = grey_values(sample_patches(frame, np.array([pose]))[0])
+        """The first patch and, once there is a subspace, the last result's reconstruction."""
+        self.collected = [self.expected]
         self.subspace: Bi2dpca | None = None
 
     def update(self, frame: np.ndarray) -> Estimate:
-        poses = draw_particles(self.pose, self.config.motion, self.random)
-        patches = sample_patches(frame, poses)
+        particles = self.filter.propose(frame, self.config.motion)  # Eq 19
+        shortlist = self.shortlist(particles.patches)
+        patches = grey_values(particles.patches[shortlist])
         if self.subspace is None:
-            best = int(((patches - self.collected[0]) ** 2).sum(axis=(1, 2)).argmin())
-            hidden = np.zeros(PATCH_SHAPE, bool)
-        else:
-            best, hidden = self._most_likely(self.subspace, patches)
-        self.pose = Pose(*poses[best].tolist()).kept_in(frame.shape)
-        self._learn(patches[best], hidden)
-        status = Status.OCCLUDED if hidden.mean() > 0.15 else Status.TRACKING
-        return Estimate.at(self.pose, 1 - hidden.mean(), status, hidden)
+            return self._start_up(frame, particles.poses[shortlist[0]], patches[0])
 
-    def correct(self, frame: np.ndarray, pose: Pose) -> None:
-        self.pose = pose
+        code = self.code(self.subspace, patches)  # Algorithm 1
+        best = int(self.costs(self.subspace, code).argmin())  # Eq 21 and Eq 18
+        self.filter.settle(frame, particles.poses[shortlist[best]])
+        if self.filter.is_lost:
+            return self.filter.estimate()
 
-    def rescale(self, across: float, down: float) -> None:
-        self.pose = self.pose.rescaled(across, down)
+        self.expected = self.subspace.mean + self.subspace.reconstruct(code.coefficients[best])
+        hidden = self._hidden(code.outliers[best])
+        if self.filter.is_sure:
+            self._learn(self.subspace, patches[best], hidden)  # Algorithm 2
+        return self.filter.estimate(hidden)
 
-    def _most_likely(self, subspace: Bi2dpca, patches: np.ndarray) -> tuple[int, np.ndarray]:
+    def shortlist(self, patches: np.ndarray) -> np.ndarray:
+        """The candidates worth coding: those nearest the expected patch, the nearest first."""
+        costs = template_costs(patches, self.expected, 2 * self.config.bi2dpca.sparsity)
+        return np.argsort(costs, kind="stable")[:SHORTLIST]
+
+    def code(self, subspace: Bi2dpca, patches: np.ndarray) -> SparseCode:
         sparsity = self.config.bi2dpca.sparsity
-        rough = sparse_code(subspace, patches, sparsity, iterations=1).objective
-        shortlist = np.argsort(rough)[:SHORTLIST]
-        code = sparse_code(subspace, patches[shortlist], sparsity)
-        best = (
-            code.objective / subspace.noise_variance + subspace.energy(code.coefficients)
-        ).argmin()
-        return int(shortlist[best]), code.outliers[best] != 0
+        return sparse_code(subspace, patches, sparsity, CODING_STEPS, expected=self.expected)
 
-    def _learn(self, patch: np.ndarray, hidden: np.ndarray) -> None:
-        settings = self.config.bi2dpca
-        if hidden.mean() > 0.6:
-            return
-        if self.subspace is not None and hidden.mean() > 0.1:
-            patch = np.where(hidden, self.subspace.mean, patch)
-        self.collected.append(patch.copy())
-        if self.subspace is None and len(self.collected) == START_UP_FRAMES:
-            self.subspace = Bi2dpca(np.array(self.collected), settings.rank)
+    def costs(self, subspace: Bi2dpca, code: SparseCode) -> np.ndarray:
+        return energy_costs(subspace, code, self.config.bi2dpca.sparsity)
+
+    def _start_up(self, frame: np.ndarray, pose: np.ndarray, patch: np.ndarray) -> Estimate:
+        """Follows the first patch as a template, until there are enough patches for a subspace."""
+        self.filter.settle(frame, pose)
+        if not self.filter.is_lost:
+            self.filter.remember()
+            self.collected.append(patch.copy())
+        if len(self.collected) == START_UP_FRAMES:
+            self.subspace = Bi2dpca(np.array(self.collected), self.config.bi2dpca.rank)
             self.collected = []
-        elif self.subspace is not None and len(self.collected) == BATCH:
-            self.subspace.learn(np.array(self.collected), settings.forgetting)
+        return self.filter.estimate()
+
+    def _hidden(self, outliers: np.ndarray) -> np.ndarray:
+        familiarity = self.filter.recogniser.local_familiarity(self.filter.sighting, REACH)
+        return hidden_pixels(outliers, familiarity)
+
+    def _learn(self, subspace: Bi2dpca, patch: np.ndarray, hidden: np.ndarray) -> None:
+        settings = self.config.bi2dpca
+        self.filter.remember(hidden)
+        change = np.clip(patch - subspace.mean, -2 * settings.sparsity, 2 * settings.sparsity)
+        self.collected.append(subspace.mean + change * np.where(hidden, HIDDEN_RATE, 1))
+        if len(self.collected) == BATCH:
+            subspace.learn(np.array(self.collected), settings.forgetting)
             self.collected = []

@@ -12,9 +12,9 @@ class MotionSettings(Settings):
     particles: int = setting(600, "Candidates drawn on each frame", low=10, high=10_000)
     x: float = setting(5.0, "Horizontal motion a frame, in pixels", low=0, high=500)
     y: float = setting(5.0, "Vertical motion a frame, in pixels", low=0, high=500)
-    scale: float = setting(0.01, "Change a frame of the box's width / 32", low=0, high=2)
-    rotation: float = setting(0.005, "Rotation a frame, in radians", low=0, high=1)
-    aspect: float = setting(0.002, "Change a frame of height / width", low=0, high=1)
+    scale: float = setting(0.01, "Change of size a frame, as a share of it", low=0, high=0.5)
+    rotation: float = setting(0.01, "Rotation a frame, in radians", low=0, high=1)
+    aspect: float = setting(0.002, "Change of height / width a frame, as a share", low=0, high=0.5)
     skew: float = setting(0.001, "Change a frame of skew", low=0, high=1)
 
 
@@ -29,14 +29,15 @@ class Bi2dpcaSettings(Settings):
         low=0.001,
         high=1,
     )
-    forgetting: float = setting(0.95, "Weight left to the past at an update", low=0.1, high=1)
+    forgetting: float = setting(0.99, "Weight left to the past at an update", low=0.1, high=1)
 
 
 @dataclass(frozen=True)
 class Lda2dSettings(Settings):
     """Incremental 2D-LDA with Bayes inference."""
 
-    rank: int = setting(8, "Discriminant axes kept (d)", low=1, high=32)
+    rank: int = setting(12, "Discriminant axes kept (d)", low=1, high=32)
     sides: str = setting(
-        "both", "The sides from which patches are projected", choices=("rows", "columns", "both")
+        "rows", "The sides from which patches are projected", choices=("rows", "columns", "both")
     )
+    forgetting: float = setting(0.95, "Weight left to the past at an update", low=0.1, high=1)

@@ -1,0 +1,75 @@
+"""Tracking by incremental 2D-LDA with Bayes inference."""
+
+import cv2
+import numpy as np
+
+from bitrack_ros.core.config import TrackerConfig
+from bitrack_ros.core.discriminant import Lda2d
+from bitrack_ros.core.estimate import Estimate
+from bitrack_ros.core.geometry import Pose
+from bitrack_ros.core.methods.published import BATCH, PublishedMethod
+from bitrack_ros.core.particles import sample_patches
+from bitrack_ros.core.patches import PATCH_SIDE
+from bitrack_ros.core.stacks import squared_norms
+
+NEGATIVES = 5
+RIDGE = 0.3
+SHARP = 5
+_FIRST_NEGATIVES_SHIFT = 0.2
+_BELL = cv2.getGaussianKernel(PATCH_SIDE, 0.22 * PATCH_SIDE, cv2.CV_32F)
+_WEIGHTS = _BELL @ _BELL.T
+
+
+class Lda2dMethod(PublishedMethod):
+    """The second paper's tracker. It has no error image, and so marks no pixel as hidden."""
+
+    def __init__(self, frame: np.ndarray, pose: Pose, config: TrackerConfig) -> None:
+        super().__init__(frame, pose, config)
+        turns = np.arange(NEGATIVES) * 2 * np.pi / NEGATIVES
+        shifts = _FIRST_NEGATIVES_SHIFT * np.column_stack([np.cos(turns), np.sin(turns)])
+        poses = np.array([pose, *(pose.moved(*shift) for shift in shifts)])
+        patches = standardised(sample_patches(frame, poses))
+        self.model = Lda2d(patches[:1], patches[1:], config.lda2d.rank, config.lda2d.sides, RIDGE)
+        self.collected: list[np.ndarray] = []
+        """For each frame since the last update, its result's patch and then its negatives."""
+
+    def update(self, frame: np.ndarray) -> Estimate:
+        particles = self.filter.propose(frame, self.config.motion)
+        patches = standardised(particles.patches)
+        from_target, from_background = self.model.distances(patches)
+        is_target = from_target < from_background  # The Bayes decision between two Gaussians.
+        best = most_probable(SHARP * from_target + particles.motion_costs, is_target)
+        self.filter.settle(frame, particles.poses[best])
+        if self.filter.is_sure:
+            negatives = hard_negatives(from_target, is_target, best)
+            self._learn(patches[[best, *negatives]])
+        return self.filter.estimate()
+
+    def _learn(self, patches: np.ndarray) -> None:
+        self.filter.remember()
+        self.collected.append(patches)
+        if len(self.collected) == BATCH:
+            batch, self.collected = np.array(self.collected), []
+            positives, negatives = batch[:, 0], np.concatenate(batch[:, 1:])
+            self.model.learn(positives, negatives, self.config.lda2d.forgetting)
+
+
+def most_probable(costs: np.ndarray, is_target: np.ndarray) -> int:
+    """The cheapest candidate that is classed as the target or, if none is, the cheapest of all."""
+    return int(np.lexsort((costs, ~is_target))[0])
+
+
+def hard_negatives(from_target: np.ndarray, is_target: np.ndarray, best: int) -> np.ndarray:
+    """The background's candidates most like the target, made up with the target's least like it."""
+    order = np.lexsort((np.where(is_target, -from_target, from_target), is_target))
+    return order[order != best][:NEGATIVES]
+
+
+def standardised(patches: np.ndarray) -> np.ndarray:
+    """8-bit patches at zero mean and unit variance, faded towards the background in the corners."""
+    values = patches.reshape(len(patches), -1).astype(np.float32)
+    weights = _WEIGHTS.ravel()
+    values -= (values @ weights)[:, None]
+    values *= weights / weights.max()
+    values /= np.sqrt(squared_norms(values) / weights.size + 1)[:, None]
+    return values.reshape(patches.shape)
