@@ -93,7 +93,7 @@ def _contenders(arguments: Namespace) -> list[Contender]:
 
 def _executor(arguments: Namespace, pending: int) -> AbstractContextManager[Executor | None]:
     if arguments.scheduler:
-        return dask_cluster(arguments.scheduler)
+        return dask_cluster(arguments.scheduler, warn)
     processes = min(arguments.jobs, pending)
     return process_pool(processes) if processes > 1 else nullcontext()
 

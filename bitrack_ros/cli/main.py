@@ -8,6 +8,7 @@ from importlib import import_module
 
 from bitrack_ros.cli.arguments import parse_arguments
 from bitrack_ros.cli.console import say
+from bitrack_ros.cli.signals import on_stop_signals
 from bitrack_ros.core.errors import BitrackError
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -19,9 +20,9 @@ _INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     os.environ.update(_QUIET_OPENCV | dict(os.environ) | _ONE_THREAD)
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(import_module(f"bitrack_ros.cli.{arguments.module}").run(arguments))
+        with on_stop_signals(signal.default_int_handler):
+            return int(import_module(f"bitrack_ros.cli.{arguments.module}").run(arguments))
     except BitrackError as error:
         say("error", str(error))
     except BrokenPipeError:
@@ -31,6 +32,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         say("interrupted", "the files written so far are whole")
         return _INTERRUPTED
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     return 1

@@ -1,7 +1,7 @@
 """`bitrack track`."""
 
 import shutil
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -13,7 +13,8 @@ from bitrack_ros.cli.console import print_table, progress, warn
 from bitrack_ros.cli.options import settings_from
 from bitrack_ros.cli.outputs import check_outputs
 from bitrack_ros.cli.picker import pick_boxes
-from bitrack_ros.core.errors import InputError, SettingsError
+from bitrack_ros.cli.signals import stopping_between_steps
+from bitrack_ros.core.errors import InputError
 from bitrack_ros.core.estimate import Estimate, Status
 from bitrack_ros.core.geometry import Box
 from bitrack_ros.core.settings import describe, with_values
@@ -47,7 +48,8 @@ def run(arguments: Namespace) -> int:
     first = next(frames, None)
     if first is None:
         raise InputError(f"{footage.path}: --frames starts after its {footage.frame_count} frames")
-    rois = arguments.roi or _configured_rois(settings.initial_roi) or pick_boxes(first.image)
+    configured = settings.initial_roi and [values.roi(settings.initial_roi)]
+    rois = arguments.roi or configured or pick_boxes(first.image)
     targets = Targets(config)
     try:
         started = {name: targets.add(name, first.image, box) for name, box in _by_id(rois).items()}
@@ -63,13 +65,6 @@ def run(arguments: Namespace) -> int:
     print_table([["Target", *map(str, Status)], *rows])
     print(f"Wrote {', '.join(names)} to {arguments.out}")
     return 0
-
-
-def _configured_rois(initial_roi: str) -> list[values.Roi]:
-    try:
-        return [values.roi(initial_roi)] if initial_roi else []
-    except ArgumentTypeError as error:
-        raise SettingsError(f"initial_roi: {error}") from None
 
 
 def _by_id(rois: list[values.Roi]) -> dict[str, Box]:
@@ -102,7 +97,7 @@ def _write(
 ) -> Iterator[tuple[str, Status]]:
     """Writes each frame's results as it comes, and yields each target's id and status."""
     out = arguments.out
-    with ExitStack() as stack:
+    with stopping_between_steps() as interruptions, ExitStack() as stack:
         boxes = stack.enter_context(BoxesWriter(out / BOXES))
         video = arguments.video and stack.enter_context(
             VideoWriter(out / VIDEO, footage.frame_rate)
@@ -115,3 +110,5 @@ def _write(
             if bag:
                 bag.write_detections(DETECTIONS_TOPIC, frame, estimates)
             yield from ((name, estimate.status) for name, estimate in estimates.items())
+            if interruptions:
+                break

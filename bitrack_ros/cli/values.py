@@ -4,6 +4,9 @@ import re
 from argparse import ArgumentTypeError
 from typing import NamedTuple
 
+from bitrack_ros.core.errors import SettingsError
+from bitrack_ros.live.settings import parse_box
+
 _NO_END = 2**31
 
 
@@ -23,10 +26,9 @@ def roi(text: str) -> Roi:
     """`[ID=]X,Y,W,H`."""
     target_id, _, numbers = text.rpartition("=")
     try:
-        x, y, width, height = map(float, re.split(r"\s*[,;\s]\s*", numbers.strip(" []()")))
-    except ValueError:
-        raise ArgumentTypeError(f"a box is four numbers X,Y,W,H, not {text!r}") from None
-    return Roi(target_id, (x, y, width, height))
+        return Roi(target_id, parse_box("a box", numbers))
+    except SettingsError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def frame_range(text: str) -> FrameRange:

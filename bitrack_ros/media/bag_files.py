@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from bitrack_ros.core.errors import InputError
+from bitrack_ros.media.bag_standins import storage_suffix
 from bitrack_ros.media.frames import Warn, listing
 
 _STORAGE_NAME = re.compile(r"(.*?)(?:_([0-9]+))?\.(?:(?:db3|mcap)(?:\.zstd)?|bag(?:\.active)?)")
@@ -34,7 +35,7 @@ def storage_files(path: Path, warn: Warn) -> list[Path]:
     files = _storage_files_in(path)
     if not files:
         raise InputError(f"{path}: the bag has a metadata.yaml, but no .db3 or .mcap file")
-    if ".bag" in files[0].suffixes:
+    if storage_suffix(files[0]) == ".bag":
         return files
     try:
         metadata = yaml.safe_load((path / "metadata.yaml").read_bytes())

@@ -30,7 +30,7 @@ def standard_types() -> Any:
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store = get_typestore(Stores.ROS2_JAZZY)
-    types = {}
+    types: dict[str, Any] = {}
     for name, text in DEFINITIONS.items():
         types |= get_types_from_msg(text, f"vision_msgs/msg/{name}")
     store.register(types)

@@ -1,16 +1,14 @@
 """Reads ROS 1 and ROS 2 bags one message at a time, with `rosbags` and without ROS."""
 
-import shutil
-import sys
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from bitrack_ros.core.errors import InputError
 from bitrack_ros.media.bag_files import storage_files
+from bitrack_ros.media.bag_standins import StandIns, storage_suffix, zstd
 from bitrack_ros.media.bag_types import embedded_types, require_rosbags, standard_types
 from bitrack_ros.media.encodings import stamp_ns
 from bitrack_ros.media.frames import Warn, log_warning
@@ -37,7 +35,7 @@ class Bag:
         self.warn = warn
         self.topics: dict[str, Topic] = {}
         self._files: dict[Path, Path] = {}
-        self._scratch: TemporaryDirectory[str] | None = None
+        self._stand_ins = StandIns(warn)
         faults = []
         for file in storage_files(path, warn):
             try:
@@ -71,7 +69,7 @@ class Bag:
     def messages(self, topic: str) -> Iterator[tuple[int, Any]]:
         """Each message with its stamp, or an `InputError` in the place of a damaged one.
 
-        The stamp is the header's or, where that is zero, the time of recording.
+        The stamp is the header's or, where that is missing or zero, the time of recording.
         """
         for file, readable in self._files.items():
             try:
@@ -84,31 +82,12 @@ class Bag:
                 self.warn(f"{_fault(file, error)}; read as far as it is whole")
 
     def _add(self, file: Path) -> None:
-        readable = self._readable(file)
+        readable = self._stand_ins.readable(file)
         with closing(_open(readable)) as reader:
             for connection in reader.connections:
                 topic = self.topics.setdefault(connection.topic, Topic(_type_of(connection)))
                 topic.count += connection.msgcount
         self._files[file] = readable
-        journal = file.with_name(f"{file.name}-wal")
-        if journal.exists() and journal.stat().st_size:
-            self.warn(
-                f"{file}: the recording was not closed; what is in {journal.name} is not read"
-            )
-
-    def _readable(self, file: Path) -> Path:
-        """`file`, or a stand-in for it where it is packed, or `rosbags` would misread its name."""
-        if file.suffix in _REPAIRS and not set("?#%") & set(str(file)):
-            return file
-        self._scratch = self._scratch or TemporaryDirectory(prefix="bitrack-")
-        stand_in = Path(self._scratch.name, f"{len(self._files)}{_storage_suffix(file)}")
-        stand_in.unlink(missing_ok=True)
-        if file.suffix == ".zstd":
-            with _zstd().open(file) as packed, stand_in.open("wb") as unpacked:
-                shutil.copyfileobj(packed, unpacked)
-        else:
-            stand_in.symlink_to(file.absolute())
-        return stand_in
 
 
 def _open(file: Path) -> Any:
@@ -129,11 +108,12 @@ def _decoded(connection: Any, recorded_ns: int, data: bytes, is_ros1: bool) -> t
         if is_ros1:
             message = types.deserialize_ros1(data, message_type)
         else:
-            data = _zstd().decompress(data) if data[:4] == _ZSTD_MAGIC else data
+            data = zstd().decompress(data) if data[:4] == _ZSTD_MAGIC else data
             message = types.deserialize_cdr(data, message_type)
     except Exception as error:
         return recorded_ns, InputError(f"the message is no whole {message_type}: {error}")
-    return stamp_ns(message.header) or recorded_ns, message
+    stamp = stamp_ns(message.header) if hasattr(message, "header") else 0
+    return stamp or recorded_ns, message
 
 
 def _type_of(connection: Any) -> str:
@@ -142,22 +122,9 @@ def _type_of(connection: Any) -> str:
     return name.replace("/", "/msg/") if name.count("/") == 1 else name
 
 
-def _storage_suffix(file: Path) -> str:
-    return next(one.lower() for one in reversed(file.suffixes) if one.lower() in _REPAIRS)
-
-
 def _fault(file: Path, error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{file}: {error.strerror}"
     cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
-    repair = _REPAIRS[_storage_suffix(file)]
+    repair = _REPAIRS[storage_suffix(file)]
     return f"{file}: the bag is damaged or cut short ({cause}), which {repair} may mend"
-
-
-def _zstd() -> Any:
-    """The library that `rosbags` itself depends on."""
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd

@@ -4,11 +4,28 @@ import csv
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
+from typing import Protocol
 
-from bitrack_ros.core.estimate import Estimate
+from bitrack_ros.core.estimate import Status
+from bitrack_ros.core.geometry import Box
 
 HEADER = ("frame", "stamp", "id", "x", "y", "w", "h", "theta", "score", "status", "occlusion")
 _FORMULA_LEADS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Sighting(Protocol):
+    """The part of an `Estimate` that a row holds."""
+
+    @property
+    def box(self) -> Box: ...
+    @property
+    def theta(self) -> float: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def status(self) -> Status: ...
+    @property
+    def hidden_share(self) -> float: ...
 
 
 class BoxesWriter:
@@ -19,7 +36,7 @@ class BoxesWriter:
         self._rows = csv.writer(self._file)
         self._rows.writerow(HEADER)
 
-    def write(self, index: int, stamp_ns: int, estimates: Mapping[str, Estimate]) -> None:
+    def write(self, index: int, stamp_ns: int, estimates: Mapping[str, Sighting]) -> None:
         """Adds a frame. `index` counts from 0, like `Frame.index`, and the file from 1."""
         stamp = f"{Decimal(stamp_ns).scaleb(-9):.9f}"
         for target_id, estimate in estimates.items():

@@ -25,6 +25,7 @@ _ALIASES = {
     **{name: name for name in ("x3", "y3", "x4", "y4")},
 }
 _MEANING = {alias: meaning for meaning, aliases in _ALIASES.items() for alias in aliases.split()}
+_DECORATION = re.compile(r"[(\[].*|b?box|[_ ](px|pixels)$|[^a-z0-9]")
 
 Shape = Callable[[Sequence[float]], Sequence[float]]
 """Turns a row's numbers into x, y, width and height."""
@@ -55,17 +56,19 @@ class Columns:
 
 def columns_named(header: Row) -> Columns | None:
     """The columns that a header names, or None if the row is not such a header."""
-    cells = header.cells[1:] if header.cells[0] in ("#", "%") else header.cells
-    names = (re.sub(r"\(.*\)|\[.*|bbox|box|[_ ]px$|[^a-z0-9]", "", one.lower()) for one in cells)
-    meanings = [_MEANING.get(name, "") for name in names]
+    meanings = _meanings(header)
     for needed, shape in _SHAPES.items():
         if set(needed.split()) <= set(meanings):
             if twice := [one for one in meanings if one and meanings.count(one) > 1]:
                 raise InputError(f"line {header.line}: two columns stand for {twice[0]}")
             positions = {meaning: at for at, meaning in enumerate(meanings) if meaning}
             geometry = [positions[name] for name in needed.split()]
-            return Columns(positions, geometry, shape, len(cells))
+            return Columns(positions, geometry, shape, len(meanings))
     return None
+
+
+def names_a_column(row: Row) -> bool:
+    return any(_meanings(row))
 
 
 def columns_by_shape(rows: list[Row]) -> Columns:
@@ -86,6 +89,12 @@ def columns_by_shape(rows: list[Row]) -> Columns:
         f"line {row.line}: cannot tell what its {count} columns are: give x,y,w,h or a polygon's "
         "8 numbers, with no decimal commas, or name them in a header such as frame,x,y,w,h"
     )
+
+
+def _meanings(header: Row) -> list[str]:
+    """Empty for a column that is not used."""
+    cells = header.cells[1:] if header.cells[0] in ("#", "%") else header.cells
+    return [_MEANING.get(_DECORATION.sub("", cell.lower()), "") for cell in cells]
 
 
 def _count_up(frames: list[float | None]) -> bool:

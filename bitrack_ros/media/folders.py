@@ -1,6 +1,7 @@
 """A folder of images as footage."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,11 +16,20 @@ IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".pgm", ".pp
 
 def images_in(folder: Path) -> list[Path]:
     """The folder's images, in natural order."""
-    return [one for one in listing(folder) if one.suffix.lower() in IMAGE_SUFFIXES]
+    return [
+        one for one in listing(folder) if one.suffix.lower() in IMAGE_SUFFIXES and not one.is_dir()
+    ]
 
 
 def frames_among(images: list[Path]) -> list[Path]:
-    """Where most images share a numbered name, such as `frame_#`, the others are strays."""
+    """Where most images share a numbered name, such as `frame_#`, the others are strays.
+
+    Of `1.jpg` and `1.png`, the frame is the one in the folder's commoner format.
+    """
+    formats = Counter(image.suffix.lower() for image in images)
+    by_format = sorted(images, key=lambda one: (-formats[one.suffix.lower()], one.suffix.lower()))
+    chosen = {image.stem.casefold(): image for image in reversed(by_format)}
+    images = [image for image in images if chosen[image.stem.casefold()] is image]
     series: dict[str, list[Path]] = {}
     for image in images:
         series.setdefault(re.sub(r"[0-9]+", "#", image.stem.casefold()), []).append(image)
@@ -42,7 +52,7 @@ class FolderFootage(Footage):
         self.frame_count = len(self._files)
         if strays := sorted(set(images) - set(self._files)):
             more = f" and {len(strays) - 1} more" if strays[1:] else ""
-            warn(f"{path}: ignored {strays[0].name}{more}, not named like {self._files[0].name}")
+            warn(f"{path}: ignored {strays[0].name}{more}, unlike {self._files[0].name}")
 
     def _decode(self) -> Iterator[Frame | InputError]:
         for index, file in enumerate(self._files):

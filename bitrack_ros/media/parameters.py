@@ -59,20 +59,19 @@ def write_parameters(path: Path, values: Mapping[str, Any]) -> None:
 
 
 def _entries(path: Path) -> list[tuple[tuple[str, ...], Any]]:
+    text = read_text(path, most_megabytes=1)
     try:
-        text = read_text(path, most_megabytes=1).expandtabs()
-        documents = [one for one in yaml.safe_load_all(text) if one is not None]
-        if not all(isinstance(one, dict) for one in documents):
-            raise InputError(f"{path}: not a parameter file, whose lines read `name: value`")
+        documents = [one for one in yaml.safe_load_all(text.expandtabs()) if one is not None]
         leaves = (leaf for one in documents for leaf in _leaves(one, ()))
         entries = list(islice(leaves, _MOST_ENTRIES))
-    except InputError:
-        raise
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}: line {line} is not valid YAML: {error.problem}") from None
+        cause = f"{error.problem}" + "; indent with spaces, not tabs" * ("\t" in text)
+        raise InputError(f"{path}: line {line} is not valid YAML: {cause}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    if not all(isinstance(one, dict) for one in documents):
+        raise InputError(f"{path}: not a parameter file, whose lines read `name: value`")
     if len(entries) == _MOST_ENTRIES:
         raise InputError(f"{path}: more entries than the limit of {_MOST_ENTRIES}")
     return [(keys, value) for keys, value in entries if keys]

@@ -52,9 +52,14 @@ def encode_picture(image: np.ndarray, suffix: str, quality: int = 95) -> np.ndar
 
 
 def _check_png(data: bytes) -> None:
+    """OpenCV allocates whatever a chunk's length claims."""
     check_size(*struct.unpack_from(">II", data, 16))
-    if data.rfind(b"IEND") < 0:
-        raise InputError("the PNG image cannot be decoded: it is cut short")
+    position, kind = 8, b""
+    while kind != b"IEND" and position + 12 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, position)
+        position += length + 12
+    if kind != b"IEND" or position > len(data):
+        raise InputError("the PNG image cannot be decoded: it is broken or cut short")
 
 
 def _check_jpeg(data: bytes) -> None:

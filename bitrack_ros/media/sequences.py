@@ -1,5 +1,6 @@
 """Footage together with its ground truth."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -27,20 +28,19 @@ class Sequence:
         """The frames that count. It ends with an `InputError` if the truth does not fit them."""
         last = max(self.truth.boxes)
         for frame in self.footage.within(self.frames):
-            if not (self.truth.is_dense and frame.index > last):
+            if self.truth.length is None or frame.index <= last:
                 yield frame
+        length, origin = self.truth.length, self.truth.origin
+        if self.frames and length not in (None, self.footage.frame_count):
+            deque(self.footage, maxlen=0)  # Only reading a video to its end counts its frames.
         count = self.footage.frame_count
-        reached = count if self.frames is None else min(count, self.frames.stop)
-        if self.truth.is_dense and last + 1 != reached:
-            first = self.frames.start if self.frames else 0
+        if length not in (None, count):
             raise InputError(
-                f"{self.truth.origin}: it has {last + 1 - first} boxes for {reached - first} "
-                "frames; if they cover a part of the footage, name it with --frames FIRST-LAST"
+                f"{origin}: it has {length} boxes for {count} frames; "
+                "if they cover a part of the footage, name it with --frames FIRST-LAST"
             )
         if last >= count:
-            raise InputError(
-                f"{self.truth.origin}: it annotates frame {last + 1} of {count} frames"
-            )
+            raise InputError(f"{origin}: it annotates frame {last + 1} of {count} frames")
 
 
 class Timeline(Footage):
@@ -78,7 +78,7 @@ def load_sequence(
         messages, truth = len(truth.stamps), truth.as_truth(footage.stamps())
         if unmatched := messages - len(truth.boxes):
             warn(f"{truth.origin}: {unmatched} of its {messages} messages match no frame's stamp")
-    return Sequence(footage, _within(truth, source.frames), source.frames)
+    return Sequence(footage, _within(truth, source.frames, footage.frame_count), source.frames)
 
 
 def _read_truth(
@@ -101,12 +101,14 @@ def _read_truth(
     return read_stamped_boxes(bag, topic, source.truth.target_id, "--id")
 
 
-def _within(truth: GroundTruth, frames: range | None) -> GroundTruth:
+def _within(truth: GroundTruth, frames: range | None, frame_count: int) -> GroundTruth:
     """A file with one line for each frame of the range starts at the range's first frame."""
     if frames is None:
         return truth
-    shift = frames.start if truth.is_dense and len(truth.boxes) == len(frames) else 0
-    boxes = {at + shift: box for at, box in truth.boxes.items() if at + shift in frames}
+    fits_range = truth.length in (len(frames), len(frames[: frame_count - frames.start]))
+    if fits_range and truth.length != frame_count:
+        return GroundTruth(truth.origin, dict(zip(frames, truth.boxes.values(), strict=False)))
+    boxes = {index: box for index, box in truth.boxes.items() if index in frames}
     if not boxes:
         raise InputError(f"{truth.origin}: it has no box from frame {frames.start + 1} on")
     return replace(truth, boxes=boxes)

@@ -18,8 +18,8 @@ class GroundTruth:
     """The file or topic, for messages."""
     boxes: dict[int, Box | None]
     """By frame index, from 0. None where the target is absent; no entry where nothing is known."""
-    is_dense: bool = False
-    """Whether it has one line a frame, so that only its length ties it to the footage."""
+    length: int | None = None
+    """For a file with one line a frame, their count, which is all that ties it to the footage."""
 
     @property
     def first(self) -> tuple[int, Box]:

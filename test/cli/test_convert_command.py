@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bitrack_ros.media.bag_types import DETECTION, standard_types
+from bitrack_ros.media.bags import Bag
+from bitrack_ros.media.detections import read_detections
+
+TRUTH = Path("data/scene/groundtruth_rect.txt")
+JAZZY_HASHES = {
+    "/image": "d31d41a9a4c4bc8eae9be757b0beed306564f7526c88ea6a4588fb9582527d47",
+    "/ground_truth": "214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968",
+}
+DETECTION_HASH = "0d12b69df5c593b3455b7346fac8205437a7d4bcb09b9e0e0b2dde787ded38ea"
+
+
+def replace_line(number, text):
+    lines = TRUTH.read_text().splitlines()
+    lines[number] = text
+    TRUTH.write_text("\n".join(lines))
+
+
+@pytest.mark.parametrize("options", ["", "--storage sqlite3 --images png"])
+def test_a_bag_scores_exactly_as_its_source(bitrack, scene, results, options):
+    replace_line(0, "17.1,66.3,28.7,33.3")
+    replace_line(3, "0,0,0,0")
+    bitrack(f"convert data/scene bag {options}")
+    assert not bitrack("eval data/scene bag --out out").err
+    source, bag = (next(iter(s["trackers"].values())) for s in results("out")["sequences"].values())
+    for figure in ("auc", "centre_error", "normalised_precision", "f_score"):
+        assert bag[figure] == source[figure]
+
+
+def test_messages_carry_the_type_hashes_of_real_ros(bitrack, scene):
+    bitrack("convert data/scene bag")
+    metadata = yaml.safe_load(Path("bag/metadata.yaml").read_text())["rosbag2_bagfile_information"]
+    topics = [one["topic_metadata"] for one in metadata["topics_with_message_count"]]
+    hashes = {one["name"]: one["type_description_hash"].removeprefix("RIHS01_") for one in topics}
+    assert JAZZY_HASHES.items() <= hashes.items()
+    assert standard_types().hash_rihs01(DETECTION) == f"RIHS01_{DETECTION_HASH}"
+
+
+def test_the_first_box_arrives_exactly(bitrack, scene):
+    replace_line(0, "17,66,28,33")
+    bitrack("convert data/scene whole")
+    ((_, roi),) = Bag(Path("whole")).messages("/bitrack/roi")
+    assert (roi.x_offset, roi.y_offset, roi.width, roi.height) == (17, 66, 28, 33)
+    replace_line(0, "-1.5,66,28,33")
+    bitrack("convert data/scene fractional")
+    ((_, targets),) = Bag(Path("fractional")).messages("/bitrack/targets")
+    assert read_detections(targets) == [("0", (-1.5, 66, 28, 33), 1)]
+
+
+def test_a_failed_conversion_leaves_nothing_and_overwrites_nothing(bitrack, scene):
+    assert "exists already" in bitrack("convert data/scene data", fails=True).err
+    replace_line(5, "")
+    assert "5 boxes for 6 frames" in bitrack("convert data/scene bag", fails=True).err
+    assert [path.name for path in Path().iterdir()] == ["data"]

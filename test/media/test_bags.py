@@ -1,0 +1,128 @@
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.offline.recordings import BAG_FORMATS, write_bag
+from bitrack_ros import BitrackError, InputError
+from bitrack_ros.media.bag_types import IMAGE, new_message
+from bitrack_ros.media.bag_writer import BagWriter
+from bitrack_ros.media.footage import Frame, open_footage
+
+IMAGES = np.random.default_rng(0).integers(0, 256, (6, 24, 32, 3), np.uint8)
+FRAMES = [Frame(n, 10**18 + n * 50_000_000, image, "optical") for n, image in enumerate(IMAGES)]
+
+
+def read(path, topic=None):
+    warnings = []
+    return list(open_footage(path, topic, warnings.append)), " ".join(warnings)
+
+
+def assert_same(frames, expected=FRAMES):
+    assert [(f.stamp_ns, f.frame_id) for f in frames] == [(f.stamp_ns, "optical") for f in expected]
+    np.testing.assert_array_equal([f.image for f in frames], [f.image for f in expected])
+
+
+def split_bag(folder, parts):
+    """Without metadata.yaml, as a recorder that was killed leaves it."""
+    folder.mkdir()
+    for number, part in enumerate(parts):
+        (file,) = write_bag(folder.parent / f"part{number}", part, "mcap").glob("*.mcap")
+        shutil.move(file, folder / f"run_{number}.mcap")
+    return folder
+
+
+@pytest.mark.parametrize("bag_format", BAG_FORMATS)
+def test_each_format_reads_as_a_folder_and_as_a_file(tmp_path, bag_format):
+    bag = write_bag(tmp_path / "run", FRAMES, bag_format)
+    for path in (bag, *tmp_path.glob("run/*")):
+        frames, warnings = read(path)
+        assert_same(frames)
+        assert not warnings
+    assert open_footage(bag).frame_rate == pytest.approx(20)
+
+
+def test_splits_are_read_in_natural_order_without_metadata(tmp_path):
+    parts = [[FRAMES[number % 6]] for number in range(11)]
+    frames, warnings = read(split_bag(tmp_path / "run", parts))
+    assert_same(frames, (FRAMES * 2)[:11])
+    assert "metadata.yaml is missing" in warnings
+
+
+def test_a_bag_whose_last_split_is_cut_short_is_read_that_far(tmp_path):
+    last = split_bag(tmp_path / "run", [FRAMES[:4], FRAMES[4:]]) / "run_1.mcap"
+    last.write_bytes(last.read_bytes()[:2000])
+    frames, warnings = read(last.parent)
+    assert_same(frames, FRAMES[:4])
+    assert "run_1.mcap: the bag is damaged or cut short" in warnings
+
+
+@pytest.mark.parametrize("bag_format", ["mcap", "sqlite3", "sqlite3-file", "ros1"])
+def test_a_file_that_is_cut_short_is_refused_with_the_cause(tmp_path, bag_format):
+    bag = write_bag(tmp_path / "run", FRAMES, bag_format)
+    file = next(bag.glob("run.*")) if bag.is_dir() else bag
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    with pytest.raises(InputError, match=f"{file.name}: the bag is damaged or cut short"):
+        read(bag)
+
+
+def test_an_mcap_file_without_its_end_is_read_as_far_as_it_is_whole(tmp_path):
+    large = [replace(one, image=np.tile(one.image, (16, 16, 1))) for one in FRAMES]
+    file = write_bag(tmp_path / "run", large, "mcap") / "run.mcap"
+    file.write_bytes(cut := file.read_bytes()[:-500_000])
+    frames, warnings = read(file)
+    assert_same(frames, large[:4])
+    assert "cut short" in warnings and file.read_bytes() == cut
+
+
+def test_messages_that_are_still_in_sqlites_journal_are_read(tmp_path):
+    bag = write_bag(tmp_path / "run", FRAMES, "sqlite3")
+    with closing(sqlite3.connect(bag / "run.db3", isolation_level=None)) as recorder:
+        recorder.execute("PRAGMA journal_mode = WAL")
+        recorder.execute(
+            "INSERT INTO messages SELECT id + 9, 1, timestamp + 1e9, data FROM messages"
+        )
+        frames, warnings = read(shutil.copytree(bag, tmp_path / "power-cut"))
+    assert_same(frames, FRAMES * 2)
+    assert "not closed" in warnings
+
+
+def test_a_path_that_sqlite_would_take_for_a_uri(tmp_path):
+    bag = write_bag(tmp_path / "run", FRAMES, "sqlite3").rename(tmp_path / "run #2 at 100%")
+    assert_same(read(bag)[0])
+
+
+def test_zero_stamps_give_way_to_the_time_of_recording(tmp_path):
+    bag = write_bag(tmp_path / "run", [replace(one, stamp_ns=0) for one in FRAMES[:2]], "mcap")
+    assert [frame.stamp_ns for frame in read(bag)[0]] == [1_000_000, 2_000_000]
+
+
+def test_several_topics_are_listed_ready_to_paste(tmp_path):
+    with BagWriter(tmp_path / "run") as bag:
+        bag.write_image("/left", FRAMES[0])
+        bag.write_image("/right/compressed", FRAMES[1], "png")
+    for wanted in (None, "/middle"):
+        with pytest.raises(InputError, match=r"--topic /left \| --topic /right/compressed"):
+            read(tmp_path / "run", wanted)
+    assert_same(read(tmp_path / "run", "right/compressed")[0], FRAMES[1:2])
+
+
+def test_a_bad_message_is_skipped_and_stamps_may_go_back(tmp_path):
+    with BagWriter(tmp_path / "run", "sqlite3") as bag:
+        bag.write_image("/image", FRAMES[3])
+        bag.write("/image", 0, new_message(IMAGE, encoding="h264", data=np.zeros(1, np.uint8)))
+        bag.write_image("/image", FRAMES[0])
+    frames, warnings = read(tmp_path / "run")
+    assert_same(frames, [FRAMES[3], FRAMES[0]])
+    assert "skipped frame 2: the image encoding 'h264' is unknown" in warnings
+
+
+def test_without_rosbags_the_error_says_how_to_get_it(tmp_path, monkeypatch):
+    bag = write_bag(tmp_path / "run", FRAMES, "mcap")
+    monkeypatch.setitem(sys.modules, "rosbags", None)
+    with pytest.raises(BitrackError, match=r"pip install rosbags.*ros2 bag play"):
+        open_footage(bag)

@@ -1,0 +1,47 @@
+import pytest
+
+from bitrack_ros import InputError
+from bitrack_ros.media.parameters import read_parameters, write_parameters
+
+VALUES = {"seed": 3, "motion.x": 0.5}
+SECTION = "ros__parameters: {seed: 3, motion: {x: 0.5}}"
+
+
+def read(folder, text):
+    (folder / "robot.yaml").write_bytes(text.encode())
+    return read_parameters(folder / "robot.yaml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"/**:\n  {SECTION}\n",
+        f"\ufeff# Title\r\n---\r\nbitrack:\r\n\t{SECTION}\r\n\r\n---\r\n",
+        f"renamed:\n  {SECTION}\n",
+        f"robot:\n  bitrack:\n    {SECTION}\n  camera:\n    ros__parameters: {{seed: 9}}\n",
+        f"/robot/bitrack:\n  {SECTION}\n/**:\n  ros__parameters: {{seed: 9}}\n",
+        "Seed:\xa03\nmotion.x: 0.5\n",
+    ],
+)
+def test_the_trackers_section_is_found(tmp_path, text):
+    assert read(tmp_path, text) == VALUES
+
+
+def test_what_is_written_reads_back(tmp_path):
+    write_parameters(tmp_path / "settings.yaml", VALUES)
+    assert read_parameters(tmp_path / "settings.yaml") == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("seed: 1\nmotion: [1\n", "line 3 is not valid YAML"),
+        ("seed = 3\n", "name: value"),
+        (f"left:\n  {SECTION}\nright:\n  {SECTION}\n", "which node is the tracker: left, right"),
+        ("bitrack:\n  ros__parameters:\n  seed: 3\n", "bitrack.seed is not under ros__parameters"),
+        ("a: &a {b: *a}\n", "not valid YAML"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, text, cause):
+    with pytest.raises(InputError, match=f"robot.yaml: .*{cause}"):
+        read(tmp_path, text)
