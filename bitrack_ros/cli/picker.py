@@ -38,7 +38,7 @@ def pick_boxes(image: np.ndarray) -> list[Roi]:
     canvas.pack()
     drawing = _Drawing(window, canvas)
     window.mainloop()
-    rois = [Roi("", (x / zoom, y / zoom, w / zoom, h / zoom)) for x, y, w, h in drawing.accepted]
+    rois = [Roi("", tuple(np.rint(np.divide(box, zoom)).tolist())) for box in drawing.accepted]
     if not rois:
         raise BitrackError(f"no box was drawn: {ask}")
     say("to repeat this", " ".join("--roi " + ",".join(f"{n:g}" for n in roi.box) for roi in rois))

@@ -16,6 +16,8 @@ from bitrack_ros.evaluation.contenders import Contender
 from bitrack_ros.evaluation.runs import Progress, Run, run_sequence
 from bitrack_ros.media.sources import Source
 
+_NODE_ONLY = ("live", "nodes")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -47,7 +49,8 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def code_digest() -> str:
-    files = sorted(Path(bitrack_ros.__file__).parent.rglob("*.py"))
+    root = Path(bitrack_ros.__file__).parent
+    files = sorted(f for f in root.rglob("*.py") if f.relative_to(root).parts[0] not in _NODE_ONLY)
     return _digest([str(library_versions()), *(file.read_text("utf-8") for file in files)])
 
 

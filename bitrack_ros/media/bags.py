@@ -14,7 +14,7 @@ from bitrack_ros.media.encodings import stamp_ns
 from bitrack_ros.media.frames import Warn, log_warning
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_REPAIRS = {".mcap": "mcap recover", ".db3": "sqlite3's .recover", ".bag": "rosbag reindex"}
+_REPAIRS = {".mcap": "mcap recover", ".db3": "sqlite3 .recover", ".bag": "rosbag reindex"}
 
 
 @dataclass
@@ -127,4 +127,4 @@ def _fault(file: Path, error: Exception) -> str:
         return f"{file}: {error.strerror}"
     cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
     repair = _REPAIRS[storage_suffix(file)]
-    return f"{file}: the bag is damaged or cut short ({cause}), which {repair} may mend"
+    return f"{file}: the bag is damaged or cut short ({cause}); `{repair}` may mend it"

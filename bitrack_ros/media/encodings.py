@@ -122,7 +122,10 @@ def stamp_ns(header: Any) -> int:
 
 
 def _to_bgr(pixels: np.ndarray, conversion: int | None) -> np.ndarray:
-    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    try:
+        return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+    except cv2.error:
+        raise InputError(f"OpenCV cannot convert {pixels.dtype} pixels of {pixels.shape}") from None
 
 
 def _rows(message: Any, count: int, step: int, row_bytes: int) -> np.ndarray:

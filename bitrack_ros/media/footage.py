@@ -45,6 +45,7 @@ def find_footage(path: Path) -> Path:
     images = images_in(path)
     if _are_numbered(images) or (images and not recordings):
         return path
+    recordings = [one for one in recordings if one.stem.lower() == "video"] or recordings
     if len(recordings) > 1:
         choices = " ".join(str(one) for one in recordings[:8])
         raise InputError(f"{path}: holds several recordings; give one of: {choices}")

@@ -47,19 +47,19 @@ class Footage(ABC):
     def __iter__(self) -> Iterator[Frame]:
         to_eight_bits = EightBitMapper()
         read, skipped = 0, 0
+        untold: list[str] = []
         for index, frame in enumerate(self._decode()):
             if isinstance(frame, Frame):
                 read += 1
+            elif (skipped := skipped + 1) <= _MOST_WARNINGS:
+                untold.append(f"frame {index + 1}: {frame}")
+            while read and untold:  # If no frame can be read, one error says it all.
+                self.warn(f"{self.path}: skipped {untold.pop(0)}")
+            if isinstance(frame, Frame):
                 yield Frame(index, frame.stamp_ns, to_eight_bits(frame.image), frame.frame_id)
-                continue
-            skipped, cause = skipped + 1, frame
-            if skipped <= _MOST_WARNINGS and self.frame_count > 1:
-                self.warn(f"{self.path}: skipped frame {index + 1}: {cause}")
         self.frame_count = read + skipped
         if not read:
-            raise InputError(
-                f"{self.path}: no frame can be read" + (f": {cause}" if skipped else "")
-            )
+            raise InputError(": ".join([str(self.path), "no frame can be read", *untold[:1]]))
         if skipped > _MOST_WARNINGS:
             self.warn(f"{self.path}: skipped {skipped} damaged frames in all")
 

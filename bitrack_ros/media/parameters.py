@@ -7,7 +7,9 @@ from typing import Any
 
 import yaml
 
+from bitrack_ros.core.config import TrackerConfig
 from bitrack_ros.core.errors import InputError
+from bitrack_ros.core.settings import describe
 from bitrack_ros.media.text import read_text
 
 NODE_NAME = "bitrack"
@@ -19,7 +21,7 @@ _MOST_ENTRIES = 100_000
 def read_parameters(path: Path | str) -> dict[str, Any]:
     """The values that the file gives the tracker's node, by dotted name.
 
-    These are the sections for any node (`/**`) and for `bitrack`, or else the file's only section.
+    These are the sections for any node (`/**`) and for `bitrack`, whatever it is called.
     A file without `ros__parameters` is taken as the parameters themselves.
     """
     plain: dict[str, Any] = {}
@@ -37,8 +39,9 @@ def read_parameters(path: Path | str) -> dict[str, Any]:
     for_all = [name for name in nodes if name.rpartition("/")[2] in ("*", "**")]
     others = [name for name in nodes if name not in for_all]
     ours = [name for name in others if name.rpartition("/")[2] == NODE_NAME]
-    if not ours and not for_all:
-        ours = others
+    if not ours:  # The node runs under another name.
+        known = describe(TrackerConfig())
+        ours = [name for name in others if nodes[name].keys() & known] or others * (not for_all)
     if len(ours) > 1:
         raise InputError(f"{path}: cannot tell which node is the tracker: {', '.join(ours)}")
     for name in for_all + ours:

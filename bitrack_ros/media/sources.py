@@ -1,6 +1,5 @@
 """Finds annotated sequences under the paths that a user gives."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,11 +7,9 @@ from pathlib import Path
 
 from bitrack_ros.media.annotations import ABSENCE_FILES
 from bitrack_ros.media.bag_files import is_bag
-from bitrack_ros.media.footage import IMAGE_SUBFOLDERS, find_footage, holds_frames, is_recording
+from bitrack_ros.media.footage import find_footage, holds_frames, is_recording
 from bitrack_ros.media.frames import listing
-
-_TABLE_SUFFIXES = (".txt", ".csv", ".tsv")
-_TRUTH_STEM = re.compile(r"(ground[ _-]?truth(_rect)?|gt|annotations?)(\.[0-9]+)?", re.IGNORECASE)
+from bitrack_ros.media.truth_files import truth_files_in, truth_files_named_after, truth_files_of
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Source:
         """The file or bag that was named, or else the files that lie with the footage."""
         if self.truth.path or self.truth.topic:
             return [self.truth.path] if self.truth.path else []
-        return _truth_files_of(self.path)
+        return truth_files_of(self.path)
 
     def input_files(self) -> list[Path]:
         """Every file that a result on this sequence can depend on."""
@@ -60,13 +57,12 @@ def find_sources(paths: Iterable[Path], truth: BoxSource | None = None) -> list[
 
     Footage without ground truth is among them, so that loading it reports the fault.
     """
-    sources, seen = [], set[Path]()
-    for root in paths:
-        is_repeated = root.resolve() in seen
-        leaves = list(_leaves(root, seen))
-        for leaf in leaves or [root] * (not is_repeated):
+    sources = []
+    for root in dict.fromkeys(paths):
+        for leaf in list(_leaves(root, frozenset())) or [root]:
             name = _name_of(leaf) if leaf == root else str(leaf.relative_to(root))
             sources += _for_each_target(Source(leaf, name, truth=truth or BoxSource()))
+    sources = list({(one.path, one.truth): one for one in sources}.values())
     counts = Counter(source.name for source in sources)
     return [
         replace(one, name=f"{one.name} ({one.path})") if counts[one.name] > 1 else one
@@ -74,34 +70,36 @@ def find_sources(paths: Iterable[Path], truth: BoxSource | None = None) -> list[
     ]
 
 
-def _leaves(path: Path, seen: set[Path]) -> Iterator[Path]:
-    if path.resolve() in seen:
+def _leaves(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+    if path.resolve() in ancestors:  # A link that leads back up.
         return
-    seen.add(path.resolve())
-    try:
-        inside = (
-            listing(path) if path.is_dir() and not is_bag(path) and not holds_frames(path) else None
-        )
-    except OSError:
-        inside = None
+    inside = _inside_unless_footage(path)
     if inside is None:
         yield path
         return
     recordings = [one for one in inside if is_recording(one)]
-    is_annotated = bool(_truth_files_in(path))
-    if is_annotated and recordings:
+    is_annotated = bool(truth_files_in(path))
+    if is_annotated and recordings and not any(map(truth_files_named_after, recordings)):
         yield path
         return
     children = [one for one in inside if one.is_dir() or one in recordings]
-    leaves = [leaf for child in children for leaf in _leaves(child, seen)]
+    leaves = [leaf for child in children for leaf in _leaves(child, ancestors | {path.resolve()})]
     yield from leaves or [path] * is_annotated
+
+
+def _inside_unless_footage(path: Path) -> list[Path] | None:
+    try:
+        is_footage = not path.is_dir() or is_bag(path) or holds_frames(path)
+        return None if is_footage else listing(path)
+    except OSError:  # Loading it will say why.
+        return None
 
 
 def _name_of(path: Path) -> str:
     """A file or `img` folder that only stands for its parent's sequence takes the parent's name."""
     whole = path.absolute()
-    files = _truth_files_of(path)
-    if files and files[0].parent == path.parent and _TRUTH_STEM.fullmatch(files[0].stem):
+    files = truth_files_of(path)
+    if files and files[0].parent == path.parent and not truth_files_named_after(path):
         return whole.parent.resolve().name
     return whole.name if whole.name not in ("", "..") else whole.resolve().name
 
@@ -116,26 +114,3 @@ def _for_each_target(source: Source) -> list[Source]:
         replace(source, name=f"{source.name}-{number}", truth=replace(source.truth, path=file))
         for file, number in zip(files, numbers, strict=True)
     ]
-
-
-def _truth_files_of(path: Path) -> list[Path]:
-    try:
-        if path.is_dir() and (inside := _truth_files_in(path)):
-            return inside
-        beside = [path.parent / (path.stem + suffix) for suffix in _TABLE_SUFFIXES]
-        if named_alike := [file for file in beside if file.is_file() and file != path]:
-            return named_alike
-        in_parent = _truth_files_in(path.parent)
-        if in_parent and path.name.lower() not in IMAGE_SUBFOLDERS:
-            return in_parent * (
-                [one for one in listing(path.parent) if is_recording(one)] == [path]
-            )
-        return in_parent
-    except OSError:
-        return []
-
-
-def _truth_files_in(folder: Path) -> list[Path]:
-    tables = (one for one in listing(folder) if one.suffix.lower() in _TABLE_SUFFIXES)
-    files = [one for one in tables if _TRUTH_STEM.fullmatch(one.stem) and one.is_file()]
-    return [file for file in files if file.stat().st_size] or files

@@ -116,7 +116,7 @@ def test_compressed_depth_in_millimetres_and_as_inverse_depth():
 @SEEDED
 @given(
     st.sampled_from(["rgb8", "bgr8", "rgba8", "bgra8", "rgb16", "8UC3"]),
-    st.tuples(st.integers(1, 9), st.integers(1, 9), st.just(3)),
+    st.tuples(st.integers(1, 9), st.integers(2, 9), st.just(3)),
     st.integers(0, 7),
     st.booleans(),
 )

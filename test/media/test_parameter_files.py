@@ -20,6 +20,7 @@ def read(folder, text):
         f"renamed:\n  {SECTION}\n",
         f"robot:\n  bitrack:\n    {SECTION}\n  camera:\n    ros__parameters: {{seed: 9}}\n",
         f"/robot/bitrack:\n  {SECTION}\n/**:\n  ros__parameters: {{seed: 9}}\n",
+        f"renamed:\n  {SECTION}\n/**:\n  ros__parameters: {{seed: 9}}\n",
         "Seed:\xa03\nmotion.x: 0.5\n",
     ],
 )

@@ -1,14 +1,19 @@
+import struct
+
 import cv2
 import numpy as np
 import pytest
+from rosbags import rosbag1
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from bitrack_ros import InputError
 from bitrack_ros.media.bag_writer import BagWriter
+from bitrack_ros.media.bags import Bag
 from bitrack_ros.media.detections import estimate_of
 from bitrack_ros.media.frames import Frame
 from bitrack_ros.media.sequences import load_sequence
 from bitrack_ros.media.sources import BoxSource, Source, find_sources
-from bitrack_ros.media.stamped_boxes import match_stamps
+from bitrack_ros.media.stamped_boxes import match_stamps, read_stamped_boxes
 
 BLACK = np.zeros((8, 8, 3), np.uint8)
 
@@ -34,15 +39,20 @@ def test_sequences_are_found_in_each_benchmarks_layout(tmp_path):
         "got/val_1/1.jpg got/val_1/2.jpg got/val_1/groundtruth.txt got/list.txt",
         "vot/ball/color/1.jpg vot/ball/GroundTruth.TXT",
         "clips/a.mp4 clips/a.csv clips/b.mp4 clips/c.mcap clips/notes/readme.md",
+        "clips/d.avi clips/d_gt.txt colour/Cup/img/1.jpg colour/Cup/Cup_gt.txt",
         "split/run_0.db3 split/run_1.db3 lonely/annotations.csv",
     ]
     make(tmp_path, dict.fromkeys(" ".join(names).split(), "1,2,3,4"))
     (tmp_path / "clips" / "loop").symlink_to(tmp_path)
+    (tmp_path / "vot" / "again").symlink_to(tmp_path / "vot" / "ball")
     found = {s.name: [file.name for file in s.truth_files()] for s in find_sources([tmp_path] * 2)}
     assert found == {
         "clips/a.mp4": ["a.csv"],
         "clips/b.mp4": [],
         "clips/c.mcap": [],
+        "clips/d.avi": ["d_gt.txt"],
+        "colour/Cup": ["Cup_gt.txt"],
+        "vot/again": ["GroundTruth.TXT"],
         "got/val_1": ["groundtruth.txt"],
         "lasot/cat/cat-1": ["groundtruth.txt"],
         "lonely": ["annotations.csv"],
@@ -95,6 +105,19 @@ def test_a_topic_is_matched_by_stamp_not_by_order(tmp_path):
     assert "1 of its 3 messages match no frame" in warnings[0]
     with pytest.raises(InputError, match="several targets"):
         load_sequence(Source(tmp_path / "run"))
+
+
+def test_ros_1s_layout_of_a_detection(tmp_path):
+    store, name = get_typestore(Stores.ROS1_NOETIC), "vision_msgs/msg/Detection2D"
+    fields = "geometry_msgs/Pose2D center\nfloat64 size_x\nfloat64 size_y"
+    store.register(get_types_from_msg(fields, "vision_msgs/msg/BoundingBox2D"))
+    store.register(get_types_from_msg("int64 id\nfloat64 score", "vision_msgs/msg/Result"))
+    store.register(get_types_from_msg("Header header\nResult[] results\nBoundingBox2D bbox", name))
+    data = struct.pack("<IIII Iqd 5d", 0, 5, 0, 0, 1, 7, 0.5, 10, 20, 0, 4, 6)
+    with rosbag1.Writer(tmp_path / "run.bag") as writer:
+        writer.write(writer.add_connection("/boxes", name, typestore=store), 1, data)
+    boxes = read_stamped_boxes(Bag(tmp_path / "run.bag"), "/boxes", None, "--id")
+    assert (boxes.stamps, boxes.detections) == ([5 * 10**9], [[("", (8, 17, 4, 6), 0.5)]])
 
 
 @pytest.mark.parametrize(

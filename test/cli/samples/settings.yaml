@@ -1,0 +1,4 @@
+/**:
+  ros__parameters:
+    method: bi2dpca
+    seed: 3
