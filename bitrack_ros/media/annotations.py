@@ -6,9 +6,9 @@ from pathlib import Path
 
 from bitrack_ros.core.errors import InputError
 from bitrack_ros.core.geometry import Box
-from bitrack_ros.media.columns import Columns, columns_by_shape, columns_named, names_a_column
+from bitrack_ros.media.columns import Columns, find_table
 from bitrack_ros.media.frames import Warn, log_warning
-from bitrack_ros.media.tables import Row, check_decimal_marks, number, rows_of
+from bitrack_ros.media.tables import Row, check_decimal_marks, number
 from bitrack_ros.media.text import read_text
 from bitrack_ros.media.truth import GroundTruth, chosen_id, true_box
 
@@ -23,8 +23,6 @@ ABSENCE_FILES = {
 }
 """LaSOT's and GOT-10k's labels, one for each frame, and the value that marks an absent target."""
 
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#{1,8}$)|%|//|```")
-"""A spreadsheet's errors, such as #REF!, are no comments."""
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False, "": None}
 
 
@@ -34,7 +32,7 @@ def read_annotations(
     """One target's boxes, with the absence labels that lie beside the file."""
     text = read_text(path, MOST_MEGABYTES)
     try:
-        columns, rows = _table(text)
+        columns, rows = find_table(text)
         if "id" in columns.positions:
             ids = [_cell(row, columns.positions["id"]) for row in rows]
             wanted = chosen_id(set(ids), target_id, "--id")
@@ -53,37 +51,6 @@ def read_annotations(
             labels = _labels(file, len(boxes))
             boxes |= {index: None for index, label in enumerate(labels) if label == absent_label}
     return GroundTruth(str(path), boxes, len(boxes))
-
-
-def _table(text: str) -> tuple[Columns, list[Row]]:
-    """The columns and the rows of data. Titles above them, and comments, are passed over."""
-    columns, header = None, None
-    rows: list[Row] = []
-    for row in rows_of(text):
-        is_comment = _COMMENT.match(row.cells[0])
-        if rows:
-            if not is_comment and not (header and row.cells == header.cells):
-                rows.append(row)
-        elif not is_comment and _is_data(row, columns):
-            rows.append(row)
-        elif named := columns_named(row):
-            columns, header = named, row
-        elif columns is None and names_a_column(row):
-            header = row
-    if not rows:
-        raise InputError("it has no line with a box: x,y,w,h")
-    if columns is None and header and len(header.cells) == len(rows[0].cells):
-        raise InputError(f"line {header.line}: the header does not name all of x, y, w and h")
-    return columns or columns_by_shape(rows), rows
-
-
-def _is_data(row: Row, columns: Columns | None) -> bool:
-    """A title may hold a number, but not mostly numbers. A row of units holds no frame number."""
-    if columns and "frame" in columns.positions:
-        return any(map(str.isdigit, "".join(row.cells)))
-    filled = [cell for cell in row.cells if cell]
-    numbers = sum(number(cell) is not None for cell in filled)
-    return len(row.cells) > 2 and (numbers >= 4 or numbers > len(filled) / 2)
 
 
 def _boxes(columns: Columns, rows: list[Row]) -> dict[int, Box | None]:

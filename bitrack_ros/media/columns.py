@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bitrack_ros.core.errors import InputError
-from bitrack_ros.media.tables import Row, number
+from bitrack_ros.media.tables import Row, number, rows_of
 
 _ALIASES = {
     "x": "x left xmin minx x1 xtl tlx topleftx bbleft",
@@ -25,6 +25,8 @@ _ALIASES = {
     **{name: name for name in ("x3", "y3", "x4", "y4")},
 }
 _MEANING = {alias: meaning for meaning, aliases in _ALIASES.items() for alias in aliases.split()}
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#{1,8}$)|%|//|```")
+"""A spreadsheet's errors, such as #REF!, are no comments."""
 _DECORATION = re.compile(r"[(\[].*|b?box|[_ ](px|pixels)$|[^a-z0-9]")
 
 Shape = Callable[[Sequence[float]], Sequence[float]]
@@ -54,7 +56,38 @@ class Columns:
     count: int
 
 
-def columns_named(header: Row) -> Columns | None:
+def find_table(text: str) -> tuple[Columns, list[Row]]:
+    """The columns and the rows of data. Titles above them, and comments, are passed over."""
+    columns, header = None, None
+    rows: list[Row] = []
+    for row in rows_of(text):
+        is_comment = _COMMENT.match(row.cells[0])
+        if rows:
+            if not is_comment and not (header and row.cells == header.cells):
+                rows.append(row)
+        elif not is_comment and _is_data(row, columns):
+            rows.append(row)
+        elif named := _columns_named(row):
+            columns, header = named, row
+        elif columns is None and any(_meanings(row)):
+            header = row
+    if not rows:
+        raise InputError("it has no line with a box: x,y,w,h")
+    if columns is None and header and len(header.cells) == len(rows[0].cells):
+        raise InputError(f"line {header.line}: the header does not name all of x, y, w and h")
+    return columns or _columns_by_shape(rows), rows
+
+
+def _is_data(row: Row, columns: Columns | None) -> bool:
+    """A title may hold a number, but not mostly numbers. A row of units holds no frame number."""
+    if columns and "frame" in columns.positions:
+        return any(map(str.isdigit, "".join(row.cells)))
+    filled = [cell for cell in row.cells if cell]
+    numbers = sum(number(cell) is not None for cell in filled)
+    return len(row.cells) > 2 and (numbers >= 4 or numbers > len(filled) / 2)
+
+
+def _columns_named(header: Row) -> Columns | None:
     """The columns that a header names, or None if the row is not such a header."""
     meanings = _meanings(header)
     for needed, shape in _SHAPES.items():
@@ -67,11 +100,7 @@ def columns_named(header: Row) -> Columns | None:
     return None
 
 
-def names_a_column(row: Row) -> bool:
-    return any(_meanings(row))
-
-
-def columns_by_shape(rows: list[Row]) -> Columns:
+def _columns_by_shape(rows: list[Row]) -> Columns:
     """Without a header: OTB's boxes, VOT's polygons, a frame and its box, or TLP's six columns."""
     used = {at for row in rows for at, cell in enumerate(row.cells) if cell}
     start, end = min(used), max(used) + 1

@@ -4,58 +4,21 @@ Results are BGR or grey at the camera's own depth, and may be read-only views of
 """
 
 import struct
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 
 from bitrack_ros.core.errors import InputError
+from bitrack_ros.media.encoding_table import (
+    BAYER,
+    ENCODINGS,
+    HALF_CHROMA,
+    ORDERS,
+    PACKED,
+    YUV_TO_BGR,
+)
 from bitrack_ros.media.pictures import check_size, decode_picture
-
-
-@dataclass(frozen=True)
-class _Packed:
-    """An encoding that stores each pixel's samples side by side."""
-
-    sample: str
-    channels: int
-    to_bgr: int | None = None
-
-
-# OpenCV names a Bayer pattern from its second row and column, and ROS from its first.
-_BAYER = {
-    "rggb": cv2.COLOR_BayerBG2BGR,
-    "bggr": cv2.COLOR_BayerRG2BGR,
-    "gbrg": cv2.COLOR_BayerGR2BGR,
-    "grbg": cv2.COLOR_BayerGB2BGR,
-}
-_ORDERS = {
-    "mono": (1, None),
-    "bgr": (3, None),
-    "rgb": (3, cv2.COLOR_RGB2BGR),
-    "bgra": (4, cv2.COLOR_BGRA2BGR),
-    "rgba": (4, cv2.COLOR_RGBA2BGR),
-    **{f"bayer_{pattern}": (1, code) for pattern, code in _BAYER.items()},
-}
-_SAMPLES = {"8u": "u1", "8s": "i1", "16u": "u2", "16s": "i2", "32s": "i4", "32f": "f4", "64f": "f8"}
-_PACKED = {
-    **{
-        f"{order}{bits}": _Packed(f"u{bits // 8}", *layout)
-        for order, layout in _ORDERS.items()
-        for bits in (8, 16)
-    },
-    **{f"{name}c{n}": _Packed(sample, n) for name, sample in _SAMPLES.items() for n in (1, 3)},
-    **{f"{name}c4": _Packed(_SAMPLES[name], *_ORDERS["bgra"]) for name in ("8u", "16u", "32f")},
-    **dict.fromkeys(("uyvy", "yuv422"), _Packed("u1", 2, cv2.COLOR_YUV2BGR_UYVY)),
-    **dict.fromkeys(("yuyv", "yuv422_yuy2"), _Packed("u1", 2, cv2.COLOR_YUV2BGR_YUY2)),
-}
-_HALF_CHROMA = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
-ENCODINGS = (*_PACKED, *_HALF_CHROMA, "nv24")
-
-# BT.601 in video range, which is what OpenCV applies to the other YUV encodings.
-_YUV_GAINS = np.array([[1.164, 2.018, 0.0], [1.164, -0.391, -0.813], [1.164, 0.0, 1.596]])
-_YUV_TO_BGR = np.column_stack([_YUV_GAINS, -_YUV_GAINS @ (16, 128, 128)])
 
 _DEPTH_HEADER = struct.Struct("<iff")
 
@@ -66,9 +29,9 @@ def decode_image(message: Any) -> np.ndarray:
     if encoding not in ENCODINGS:
         raise InputError(f"the image encoding {message.encoding!r} is unknown")
     check_size(message.width, message.height)
-    if encoding not in _PACKED:
+    if encoding not in PACKED:
         return _decode_planes(message, encoding)
-    packed = _PACKED[encoding]
+    packed = PACKED[encoding]
     if packed.channels == 2 and message.width % 2:
         raise InputError(f"a {encoding} image needs an even width, not {message.width}")
     sample = np.dtype((">" if message.is_bigendian else "<") + packed.sample)
@@ -95,9 +58,9 @@ def decode_compressed(message: Any) -> np.ndarray:
     except InputError as error:
         raise InputError(f"{error} (its format is {message.format!r})") from None
     if pixels.ndim == 2:
-        return _to_bgr(pixels, _BAYER.get(original.removeprefix("bayer_").rstrip("816")))
+        return _to_bgr(pixels, BAYER.get(original.removeprefix("bayer_").rstrip("816")))
     order = "rgb" if "compressed rgb" in transport else "bgr"
-    return _to_bgr(pixels, _ORDERS[order + "a" * (pixels.shape[2] == 4)][1])
+    return _to_bgr(pixels, ORDERS[order + "a" * (pixels.shape[2] == 4)][1])
 
 
 def decode_any(message: Any) -> np.ndarray:
@@ -144,17 +107,17 @@ def _rows(message: Any, count: int, step: int, row_bytes: int) -> np.ndarray:
 def _decode_planes(message: Any, encoding: str) -> np.ndarray:
     """A plane of luma, followed by one of interleaved chroma."""
     height, width = message.height, message.width
-    count = height * 3 // 2 if encoding in _HALF_CHROMA else height * 3
+    count = height * 3 // 2 if encoding in HALF_CHROMA else height * 3
     # Drivers disagree on whether `step` counts the chroma, but data of this length has no padding.
     step = width if len(message.data) == count * width else message.step
     rows = _rows(message, count, step, width)
-    if encoding in _HALF_CHROMA:
+    if encoding in HALF_CHROMA:
         if height % 2 or width % 2:
             raise InputError(f"an {encoding} image needs even sides, not {width}x{height}")
-        return cv2.cvtColor(rows, _HALF_CHROMA[encoding])
+        return cv2.cvtColor(rows, HALF_CHROMA[encoding])
     chroma = np.frombuffer(message.data, np.uint8, 2 * height * step, height * step)
     u, v = cv2.split(chroma.reshape(height, step, 2)[:, :width])
-    return cv2.transform(cv2.merge([rows[:height], u, v]), _YUV_TO_BGR)
+    return cv2.transform(cv2.merge([rows[:height], u, v]), YUV_TO_BGR)
 
 
 def _decode_compressed_depth(data: bytes, original: str, transport: str) -> np.ndarray:

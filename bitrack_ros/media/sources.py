@@ -73,24 +73,25 @@ def find_sources(paths: Iterable[Path], truth: BoxSource | None = None) -> list[
 def _leaves(path: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     if path.resolve() in ancestors:  # A link that leads back up.
         return
-    inside = _inside_unless_footage(path)
+    inside = _inside_unless_recording(path)
     if inside is None:
         yield path
         return
     recordings = [one for one in inside if is_recording(one)]
-    is_annotated = bool(truth_files_in(path))
-    if is_annotated and recordings and not any(map(truth_files_named_after, recordings)):
+    is_annotated, has_frames = bool(truth_files_in(path)), holds_frames(path)
+    has_own_recording = recordings and not any(map(truth_files_named_after, recordings))
+    if is_annotated and (has_frames or has_own_recording):
         yield path
         return
     children = [one for one in inside if one.is_dir() or one in recordings]
     leaves = [leaf for child in children for leaf in _leaves(child, ancestors | {path.resolve()})]
-    yield from leaves or [path] * is_annotated
+    is_one_sequence = has_frames and not any(map(truth_files_of, leaves))
+    yield from [path] if is_one_sequence or (is_annotated and not leaves) else leaves
 
 
-def _inside_unless_footage(path: Path) -> list[Path] | None:
+def _inside_unless_recording(path: Path) -> list[Path] | None:
     try:
-        is_footage = not path.is_dir() or is_bag(path) or holds_frames(path)
-        return None if is_footage else listing(path)
+        return listing(path) if path.is_dir() and not is_bag(path) else None
     except OSError:  # Loading it will say why.
         return None
 

@@ -40,7 +40,7 @@ def test_sequences_are_found_in_each_benchmarks_layout(tmp_path):
         "vot/ball/color/1.jpg vot/ball/GroundTruth.TXT",
         "clips/a.mp4 clips/a.csv clips/b.mp4 clips/c.mcap clips/notes/readme.md",
         "clips/d.avi clips/d_gt.txt colour/Cup/img/1.jpg colour/Cup/Cup_gt.txt",
-        "split/run_0.db3 split/run_1.db3 lonely/annotations.csv",
+        "split/run_0.db3 split/run_1.db3 lonely/annotations.csv fig1.png fig2.png bare/img/1.jpg",
     ]
     make(tmp_path, dict.fromkeys(" ".join(names).split(), "1,2,3,4"))
     (tmp_path / "clips" / "loop").symlink_to(tmp_path)
@@ -55,6 +55,7 @@ def test_sequences_are_found_in_each_benchmarks_layout(tmp_path):
         "vot/again": ["GroundTruth.TXT"],
         "got/val_1": ["groundtruth.txt"],
         "lasot/cat/cat-1": ["groundtruth.txt"],
+        "bare": [],
         "lonely": ["annotations.csv"],
         "otb/Jogging-1": ["groundtruth_rect.1.txt"],
         "otb/Jogging-2": ["groundtruth_rect.2.txt"],
