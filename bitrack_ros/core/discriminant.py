@@ -13,9 +13,9 @@ class PatchClass(RunningMean):
         rows, columns = patches.shape[1:]
         super().__init__((rows, columns))
         self.right_scatter = np.zeros((columns, columns))
-        """`Σ(A−mean)ᵀ(A−mean)`."""
+        """`Σ(A-mean)ᵀ(A-mean)`."""
         self.left_scatter = np.zeros((rows, rows))
-        """`Σ(A−mean)(A−mean)ᵀ`."""
+        """`Σ(A-mean)(A-mean)ᵀ`."""
         self.add(patches)
 
     def add(self, patches: np.ndarray, forgetting: float = 1.0) -> None:

@@ -3,21 +3,21 @@
 import cv2
 import numpy as np
 
-REACH = 2.0
+_REACH = 2.0
 """The radius, in patch pixels, over which evidence is pooled."""
-_DENSE = 0.2
-_UNFAMILIAR = 0.45
+_DENSE = 0.1
+_STRANGE = 0.35
 _SMALLEST_OCCLUDER = np.ones((5, 5), np.uint8)
 
 
-def hidden_pixels(outliers: np.ndarray, local_familiarity: np.ndarray) -> np.ndarray:
+def hidden_pixels(outliers: np.ndarray, strangeness: np.ndarray) -> np.ndarray:
     """Solid regions in which outliers are dense and the target's own detail is gone.
 
     Outliers alone also mark highlights and moving edges, and miss an occluder wherever it happens
     to have the target's grey.
     """
-    density = cv2.GaussianBlur((outliers != 0).astype(np.float32), (0, 0), REACH)
-    hidden = ((density > _DENSE) & (local_familiarity < _UNFAMILIAR)).astype(np.uint8)
+    density = cv2.GaussianBlur((outliers != 0).astype(np.float32), (0, 0), _REACH)
+    hidden = ((density > _DENSE) & (strangeness > _STRANGE)).astype(np.uint8)
     for operation in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
         hidden = cv2.morphologyEx(hidden, operation, _SMALLEST_OCCLUDER)
     return hidden > 0

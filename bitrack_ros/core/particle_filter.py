@@ -2,82 +2,68 @@
 
 import numpy as np
 
+from bitrack_ros.core.detail import find
 from bitrack_ros.core.estimate import Estimate, Status
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.methods.published_settings import MotionSettings
 from bitrack_ros.core.particles import Particles, draw_particles
-from bitrack_ros.core.patches import PATCH_SHAPE
-from bitrack_ros.core.recognition import Recogniser, Sighting
+from bitrack_ros.core.patches import PATCH_SHAPE, PATCH_SIDE
+from bitrack_ros.core.recognition import CERTAIN, FAMILIAR, TRUSTED, Recogniser
 
 NOTHING_HIDDEN = np.zeros(PATCH_SHAPE, bool)
 
-# Levels of a sighting's familiarity.
-_TRUSTED = 0.45
-_CERTAIN = 0.7
-
-_TO_GO_ON = 0.3, 0.35
-_TO_RESUME = 0.5, 0.5
-"""The familiarity, or else the continuity, that it takes."""
-_OWN_GREYS = 0.2
 _OCCLUDED_SHARE = 0.15
-_LOST_SCALE_SPREAD = 0.15
 _CAUTIOUS_SHAPE_SPREAD = (0.005, 0.002, 0.015, 0.001)
 """Of scale, aspect, rotation and skew. A box that fits badly would shrink onto a plain spot."""
+_SHAPE_RATE = 0.15
+_SEARCH_SCALE_SPREAD = 0.1
+_WORTH_A_JUMP = 0.55
+"""The familiarity of a place to which the particles are moved."""
 
 
 class ParticleFilter:
     """Proposes poses about the last result, and moves to the one that a method picks."""
 
     def __init__(self, frame: np.ndarray, pose: Pose, seed: int) -> None:
-        self.pose = pose
-        """The last result or, while lost, the last known."""
-        self.is_lost = False
-        self.is_sure = True
-        """Whether the last candidate was so like the target that it may be learned from."""
         self.random = np.random.default_rng(seed)
         self.recogniser = Recogniser(frame, pose)
-        self.sighting = self.recogniser.look(frame, pose)
+        self.correct(frame, pose)
+
+    @property
+    def is_lost(self) -> bool:
+        return self.recogniser.is_lost
+
+    @property
+    def is_familiar(self) -> bool:
+        """Whether the last result looks enough like the target for a method to learn from it."""
+        return not self.is_lost and self.sighting.familiarity > FAMILIAR
 
     def propose(self, frame: np.ndarray, motion: MotionSettings) -> Particles:
-        """Particles about the last result or, while lost, about the likeliest place near it."""
-        centre = self.pose
-        if self.is_lost:
-            zoom = float(np.exp(self.random.normal(0, _LOST_SCALE_SPREAD)))
-            centre = self.recogniser.find(frame, [centre, centre.grown(zoom, zoom)])
-        about = np.tile(centre, (motion.particles, 1))
-        return draw_particles(frame, about, self.spread(motion), self.random)
+        """Particles about the last result or, after a doubtful one, where it is recognised."""
+        centre, spread = self.pose, self.spread(motion)
+        if not self._is_sure and (found := self._recognised_nearby(frame)):
+            centre = found
+            spread[:2] = np.minimum(spread[:2], np.divide(found[2:4], 2 * PATCH_SIDE))
+        return draw_particles(frame, np.tile(centre, (motion.particles, 1)), spread, self.random)
 
     def spread(self, motion: MotionSettings) -> np.ndarray:
         """The settings' spread, narrower in shape while the last result is unfamiliar."""
         shape = np.array([motion.scale, motion.aspect, motion.rotation, motion.skew])
-        certainty = np.interp(self.sighting.familiarity, (0.4, _CERTAIN), (0, 1))
-        shape = np.maximum(certainty * shape, np.minimum(shape, _CAUTIOUS_SHAPE_SPREAD))
+        shape = np.maximum(self._certainty * shape, np.minimum(shape, _CAUTIOUS_SHAPE_SPREAD))
         return np.array([motion.x, motion.y, *shape])
 
     def settle(self, frame: np.ndarray, candidate: np.ndarray) -> None:
         """Moves to the best candidate's pose, unless the target is not there: then it is lost."""
         pose = Pose(*candidate.tolist()).kept_in(frame.shape)
-        self.sighting = self.recogniser.look(frame, pose)
-        self.is_sure = self._shows_target(self.sighting) and self.sighting.familiarity > _TRUSTED
-        if not self._shows_target(self.sighting):
-            # The method may have jumped off a target that is still there.
-            pose = self.recogniser.find(frame, [self.pose]).kept_in(frame.shape)
-            self.sighting = self.recogniser.look(frame, pose)
-            self.is_lost = True
-        self.is_lost = not self._shows_target(self.sighting)
+        self.sighting = self.recogniser.judge(frame, pose, self.pose)
         if not self.is_lost:
             self.pose = pose
-            self.recogniser.follow(self.sighting)
+            self.usual_shape += _SHAPE_RATE * self._certainty * (pose[2:] - self.usual_shape)
 
-    def _shows_target(self, seen: Sighting) -> bool:
-        """A turning target is unfamiliar, but it changes gradually and keeps its greys."""
-        familiarity, continuity = _TO_RESUME if self.is_lost else _TO_GO_ON
-        is_changing = seen.continuity > continuity and seen.grey_agreement > _OWN_GREYS
-        return seen.familiarity > familiarity or is_changing
-
-    def remember(self, hidden: np.ndarray = NOTHING_HIDDEN) -> None:
-        """Learns to recognise the last result, but for its `hidden` pixels."""
-        self.recogniser.learn(self.sighting, hidden)
+    def remember(self, weights: np.ndarray | float = 1.0) -> None:
+        """Learns to recognise the last result if there is little doubt, with a weight a pixel."""
+        if self._is_sure:
+            self.recogniser.learn(self.sighting, weights)
 
     def estimate(self, hidden: np.ndarray = NOTHING_HIDDEN) -> Estimate:
         if self.is_lost:
@@ -86,9 +72,29 @@ class ParticleFilter:
         return Estimate.at(self.pose, max(self.sighting.familiarity, 0.0), status, hidden.copy())
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
-        self.pose, self.is_lost = pose, False
-        self.sighting = self.recogniser.look(frame, pose)
-        self.recogniser.follow(self.sighting, rate=1.0)
+        self.pose = pose
+        self.usual_shape = np.array(pose[2:], float)
+        """Width, height, rotation and skew, over the last frames on which it was well seen."""
+        self.sighting = self.recogniser.accept(frame, pose)
 
     def rescale(self, across: float, down: float) -> None:
         self.pose = self.pose.rescaled(across, down)
+        self.usual_shape[:2] *= across, down
+
+    @property
+    def _is_sure(self) -> bool:
+        return not self.is_lost and self.sighting.familiarity > TRUSTED
+
+    @property
+    def _certainty(self) -> float:
+        return float(np.interp(self.sighting.familiarity, (TRUSTED, CERTAIN), (0, 1)))
+
+    def _recognised_nearby(self, frame: np.ndarray) -> Pose | None:
+        """Looks for the target in three shapes or, to save time unless it is lost, in one."""
+        zoom = float(np.exp(self.random.normal(0, _SEARCH_SCALE_SPREAD)))
+        usual = Pose(*self.pose[:2], *self.usual_shape.tolist())
+        sought = [usual, usual.grown(zoom, zoom), self.pose]
+        if not self.is_lost:
+            sought = [sought[self.random.integers(len(sought))]]
+        familiarity, found = max(find(frame, pose, self.recogniser.detail) for pose in sought)
+        return found if familiarity > _WORTH_A_JUMP else None

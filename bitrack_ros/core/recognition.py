@@ -1,105 +1,94 @@
-"""Whether a pose still shows the target, judged by fine detail.
+"""Whether a pose still shows the target.
 
-A search always finds a best candidate, and its own cost says little about it. The fine detail,
-which neither published method matches on, is an independent witness that light does not sway.
+A search always finds a best candidate, and its cost says little about it. Fine detail is a second
+witness, which light does not sway.
 """
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from bitrack_ros.core.detail import correlation, detail_at, find, local_correlation
 from bitrack_ros.core.geometry import Pose
-from bitrack_ros.core.patches import PATCH_SIDE, cut, to_grey
 
-_BLUR = 2.0
-_FINE = 0.6
-HIDDEN_RATE = 0.3
-_FULL_CONTRAST = 0.02
-"""Edges beyond this count about alike, so that no bright feature outvotes the rest."""
+# Levels of familiarity. On other footage, the best candidate seldom reaches the first.
+FAMILIAR = 0.3
+TRUSTED = 0.45
+RECOGNISED = 0.5
+CERTAIN = 0.7
+
+PATIENCE = 150
+"""For how many frames on end an unfamiliar target is followed."""
+
 _LONG_TERM_FRAMES = 300
 _RECENT_RATE = 0.3
-_SAME_GREY = 0.1
+_CONTINUOUS = 0.22
+_CONTINUOUS_NEARBY = 0.4
+_CONTINUOUS_AFTER_LOSS = 0.6
 
 
 class Sighting(NamedTuple):
-    """What lies at a pose, and how it compares with the target."""
+    """What lies at a pose, as (32, 32) arrays, and how it compares with the target."""
 
-    grey: np.ndarray
     detail: np.ndarray
     familiarity: float
-    """Correlation with the target's long-term detail."""
-    continuity: float
-    """Correlation with its detail on the last few frames."""
-    grey_agreement: float
-    """The share of pixels near the target's long-term grey value."""
+    """Its correlation with the target's long-term detail."""
+    strangeness: np.ndarray
+    """By how much that correlation, about each pixel, is lower than it usually is there."""
 
 
 class Recogniser:
-    """Remembers the target's detail over the long term, and on the last few frames."""
+    """Remembers the target's look over the long term, and on the last few frames."""
 
     def __init__(self, frame: np.ndarray, pose: Pose) -> None:
-        self.grey, self.detail = _grey_and_detail(frame, pose)
-        self.recent_detail = self.detail
+        self.detail = detail_at(frame, pose)
+        self.usual_correlation = np.ones_like(self.detail)
         self.count = 1
+        self.accept(frame, pose)
 
-    def look(self, frame: np.ndarray, pose: Pose) -> Sighting:
-        grey, detail = _grey_and_detail(frame, pose)
-        return Sighting(
-            grey,
-            detail,
-            familiarity=_correlation(detail, self.detail),
-            continuity=_correlation(detail, self.recent_detail),
-            grey_agreement=float(np.mean(np.abs(grey - self.grey) < _SAME_GREY)),
+    def accept(self, frame: np.ndarray, pose: Pose) -> Sighting:
+        """Takes it as known that the target is at `pose`."""
+        seen = self._look(frame, pose)
+        self.recent_detail, self.is_lost, self.unfamiliar_frames = seen.detail, False, 0
+        return seen
+
+    def judge(self, frame: np.ndarray, pose: Pose, last_pose: Pose) -> Sighting:
+        """Decides whether the target is at `pose`, or lost."""
+        seen = self._look(frame, pose)
+        if seen.familiarity > (RECOGNISED if self.is_lost else FAMILIAR):
+            self.is_lost, self.unfamiliar_frames = False, 0
+        else:
+            self.is_lost = not self._is_changing(seen, frame, last_pose)
+            self.unfamiliar_frames += not self.is_lost
+        if not self.is_lost:
+            self.recent_detail = _towards(self.recent_detail, seen.detail, _RECENT_RATE)
+        return seen
+
+    def learn(self, seen: Sighting, weights: np.ndarray | float = 1.0) -> None:
+        """Takes a sighting into the long-term memory, with a weight for each pixel."""
+        self.count = min(self.count + 1, _LONG_TERM_FRAMES)
+        rate = weights / self.count
+        self.usual_correlation = self.usual_correlation - rate * seen.strangeness
+        self.detail = _towards(self.detail, seen.detail, rate)
+
+    def _look(self, frame: np.ndarray, pose: Pose) -> Sighting:
+        detail = detail_at(frame, pose)
+        strangeness = self.usual_correlation - local_correlation(detail, self.detail)
+        return Sighting(detail, correlation(detail, self.detail), strangeness)
+
+    def _is_changing(self, seen: Sighting, frame: np.ndarray, last_pose: Pose) -> bool:
+        """A turning target is unfamiliar too, but it changes gradually."""
+        if self.unfamiliar_frames >= PATIENCE:
+            return False
+        continuity = correlation(seen.detail, self.recent_detail)
+        if self.is_lost:
+            return continuity > _CONTINUOUS_AFTER_LOSS
+        # Among poor candidates the best one can jump, while the target is still there.
+        return (
+            continuity > _CONTINUOUS
+            or find(frame, last_pose, self.recent_detail)[0] > _CONTINUOUS_NEARBY
         )
 
-    def find(self, frame: np.ndarray, poses: list[Pose]) -> Pose:
-        """The shift of one of `poses`, by up to its size, that is most like either memory."""
-        found = []
-        for pose in poses:
-            _, around = _grey_and_detail(frame, pose, boxes=3)
-            for detail in self.detail, self.recent_detail:
-                scores = cv2.matchTemplate(around, detail, cv2.TM_CCORR_NORMED)
-                _, score, _, corner = cv2.minMaxLoc(scores)
-                x, y, *_ = _outlined(pose).moved(*(np.array(corner) / PATCH_SIDE - 1).tolist())
-                found.append((score, pose._replace(x=x, y=y)))
-        return max(found)[1]
 
-    def follow(self, sighting: Sighting, rate: float = _RECENT_RATE) -> None:
-        """Takes a sighting into the short-term memory."""
-        self.recent_detail = (1 - rate) * self.recent_detail + rate * sighting.detail
-
-    def learn(self, sighting: Sighting, hidden: np.ndarray) -> None:
-        """Takes its pixels that are not `hidden` into the long-term memory."""
-        self.count = min(self.count + 1, _LONG_TERM_FRAMES)
-        rate = np.where(hidden, HIDDEN_RATE, 1).astype(np.float32) / self.count
-        self.grey = self.grey + rate * (sighting.grey - self.grey)
-        self.detail = self.detail + rate * (sighting.detail - self.detail)
-
-    def local_familiarity(self, sighting: Sighting, reach: float) -> np.ndarray:
-        """(32, 32): the familiarity within about `reach` pixels of each. Plain on plain is 1."""
-        seen, known = sighting.detail, self.detail
-        shared = cv2.GaussianBlur(2 * seen * known, (0, 0), reach)
-        total = cv2.GaussianBlur(seen**2 + known**2, (0, 0), reach)
-        return (shared + 0.03) / (total + 0.03)
-
-
-def _outlined(pose: Pose) -> Pose:
-    """A pixel more on each side gives a plain or tiny target its outline to be known by."""
-    return pose.grown(1 + 2 / pose.width, 1 + 2 / pose.height)
-
-
-def _grey_and_detail(
-    frame: np.ndarray, pose: Pose, boxes: int = 1
-) -> tuple[np.ndarray, np.ndarray]:
-    """Of a square of `boxes` by `boxes` times the pose."""
-    size = boxes * PATCH_SIDE, boxes * PATCH_SIDE
-    grey = to_grey(cut(frame, _outlined(pose).grown(boxes, boxes), size, oversampling=3))
-    edges = cv2.GaussianBlur(grey, (0, 0), _FINE) - cv2.GaussianBlur(grey, (0, 0), _BLUR)
-    return grey, edges / (np.abs(edges) + _FULL_CONTRAST)
-
-
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """About 0 where either is flat."""
-    norms = np.sqrt(np.vdot(first, first) * np.vdot(second, second))
-    return float(np.vdot(first, second) / (norms + 0.01))
+def _towards(old: np.ndarray, new: np.ndarray, rate: np.ndarray | float) -> np.ndarray:
+    return old + rate * (new - old)

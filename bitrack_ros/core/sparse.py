@@ -26,7 +26,7 @@ def sparse_code(
     tolerance: float = 1e-3,
     expected: np.ndarray | None = None,
 ) -> SparseCode:
-    """Algorithm 1 on (n, rows, columns) patches at once. `sparsity` is λ, and `tolerance` γ.
+    """Algorithm 1 on (n, rows, columns) patches at once. `sparsity` is λ.
 
     O starts at zero or, to converge in fewer steps, as what stands out from an `expected` patch.
     """

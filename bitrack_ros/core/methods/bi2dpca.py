@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitrack_ros.core.config import TrackerConfig
-from bitrack_ros.core.error_mask import REACH, hidden_pixels
+from bitrack_ros.core.error_mask import hidden_pixels
 from bitrack_ros.core.estimate import Estimate
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.likelihood import energy_costs, template_costs
@@ -13,10 +13,11 @@ from bitrack_ros.core.sparse import SparseCode, sparse_code
 from bitrack_ros.core.subspace import Bi2dpca
 
 START_UP_FRAMES = 8
-SHORTLIST = 40
-HIDDEN_RATE = 0.3
+SHORTLIST = 30
 CODING_STEPS = 2
 """Enough, as the coding starts from the last frame's reconstruction."""
+HIDDEN_WEIGHT = 0.3
+"""Of a hidden pixel in learning. At 0, a lasting change would stay masked for ever."""
 
 
 class Bi2dpcaMethod(PublishedMethod):
@@ -39,12 +40,13 @@ class Bi2dpcaMethod(PublishedMethod):
         code = self.code(self.subspace, patches)  # Algorithm 1
         best = int(self.costs(self.subspace, code).argmin())  # Eq 21 and Eq 18
         self.filter.settle(frame, particles.poses[shortlist[best]])
+
         if self.filter.is_lost:
             return self.filter.estimate()
 
         self.expected = self.subspace.mean + self.subspace.reconstruct(code.coefficients[best])
-        hidden = self._hidden(code.outliers[best])
-        if self.filter.is_sure:
+        hidden = hidden_pixels(code.outliers[best], self.filter.sighting.strangeness)
+        if self.filter.is_familiar:
             self._learn(self.subspace, patches[best], hidden)  # Algorithm 2
         return self.filter.estimate(hidden)
 
@@ -71,15 +73,13 @@ class Bi2dpcaMethod(PublishedMethod):
             self.collected = []
         return self.filter.estimate()
 
-    def _hidden(self, outliers: np.ndarray) -> np.ndarray:
-        familiarity = self.filter.recogniser.local_familiarity(self.filter.sighting, REACH)
-        return hidden_pixels(outliers, familiarity)
-
     def _learn(self, subspace: Bi2dpca, patch: np.ndarray, hidden: np.ndarray) -> None:
         settings = self.config.bi2dpca
-        self.filter.remember(hidden)
+        weights = np.where(hidden, HIDDEN_WEIGHT, 1).astype(np.float32)
+        self.filter.remember(weights)
+        # No pixel pulls by more than 2λ, in case an occluder has escaped the mask.
         change = np.clip(patch - subspace.mean, -2 * settings.sparsity, 2 * settings.sparsity)
-        self.collected.append(subspace.mean + change * np.where(hidden, HIDDEN_RATE, 1))
+        self.collected.append(subspace.mean + weights * change)
         if len(self.collected) == BATCH:
             subspace.learn(np.array(self.collected), settings.forgetting)
             self.collected = []

@@ -14,9 +14,10 @@ from bitrack_ros.core.stacks import squared_norms
 
 NEGATIVES = 5
 RIDGE = 0.3
-SHARP = 5
-_FIRST_NEGATIVES_SHIFT = 0.2
-_BELL = cv2.getGaussianKernel(PATCH_SIDE, 0.22 * PATCH_SIDE, cv2.CV_32F)
+CLASS_VARIANCE = 0.1
+"""The paper's unit covariance, in the units of `standardised` patches."""
+_FIRST_NEGATIVES_SHIFT = 0.1
+_BELL = cv2.getGaussianKernel(PATCH_SIDE, 0.28 * PATCH_SIDE, cv2.CV_32F)
 _WEIGHTS = _BELL @ _BELL.T
 
 
@@ -38,9 +39,10 @@ class Lda2dMethod(PublishedMethod):
         patches = standardised(particles.patches)
         from_target, from_background = self.model.distances(patches)
         is_target = from_target < from_background  # The Bayes decision between two Gaussians.
-        best = most_probable(SHARP * from_target + particles.motion_costs, is_target)
+        costs = from_target / (2 * CLASS_VARIANCE) + particles.motion_costs
+        best = most_probable(costs, is_target)
         self.filter.settle(frame, particles.poses[best])
-        if self.filter.is_sure:
+        if self.filter.is_familiar:
             negatives = hard_negatives(from_target, is_target, best)
             self._learn(patches[[best, *negatives]])
         return self.filter.estimate()

@@ -36,8 +36,8 @@ class Bi2dpcaSettings(Settings):
 class Lda2dSettings(Settings):
     """Incremental 2D-LDA with Bayes inference."""
 
-    rank: int = setting(12, "Discriminant axes kept (d)", low=1, high=32)
+    rank: int = setting(16, "Discriminant axes kept (d)", low=1, high=32)
     sides: str = setting(
-        "rows", "The sides from which patches are projected", choices=("rows", "columns", "both")
+        "both", "The sides from which patches are projected", choices=("rows", "columns", "both")
     )
     forgetting: float = setting(0.95, "Weight left to the past at an update", low=0.1, high=1)
