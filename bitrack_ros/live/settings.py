@@ -1,12 +1,26 @@
 """The tracker node's parameters: the tracker's settings, and the node's own beside them."""
 
+import math
+import re
 from dataclasses import dataclass, field, fields
 
 from bitrack_ros.core.config import TrackerConfig
+from bitrack_ros.core.errors import SettingsError
 from bitrack_ros.core.settings import Settings, setting
 
 PICKED_ID = "0"
 """The id of the target that is picked by a region of interest or by clicks."""
+
+
+def parse_box(name: str, text: str) -> tuple[float, float, float, float]:
+    """`x,y,w,h` as people type it: with commas, semicolons or spaces, in brackets or not."""
+    try:
+        x, y, width, height = map(float, re.findall(r"[^\s,;()\[\]]+", text))
+    except ValueError:
+        raise SettingsError(f"{name} must be four numbers x,y,w,h, not {text!r}") from None
+    if not (math.isfinite(x + y + width + height) and min(width, height) > 0):
+        raise SettingsError(f"{name} must be finite, and not empty or negative in size: {text}")
+    return x, y, width, height
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,11 @@ class NodeSettings(TrackerConfig):
     detector: DetectorSettings = field(default_factory=DetectorSettings)
     history: HistorySettings = field(default_factory=HistorySettings)
     depth: DepthSettings = field(default_factory=DepthSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.initial_roi:
+            parse_box("initial_roi", self.initial_roi)
 
     @property
     def tracker(self) -> TrackerConfig:

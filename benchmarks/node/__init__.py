@@ -1,0 +1,1 @@
+"""The tracker node in a process of its own, measured over DDS."""

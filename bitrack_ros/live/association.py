@@ -1,0 +1,44 @@
+"""Which running track a box without an id belongs to."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from bitrack_ros.core.geometry import Box, overlap
+
+SAME_OBJECT = 0.7
+"""Boxes that overlap this much show one object, whatever class the detector gives them."""
+SENIORITY = 0.15
+"""Of two tracks on one object the older wins, so that the object keeps its first id."""
+
+
+class Labelled(NamedTuple):
+    box: Box
+    label: str
+
+
+def match(
+    boxes: Mapping[int, Labelled], tracks: Mapping[str, Labelled], min_overlap: float
+) -> dict[int, str]:
+    """The one-to-one pairing with the most overlap in all. `tracks` has the oldest first."""
+    if not boxes or not tracks:
+        return {}
+    fits = np.array(
+        [[_fit(box, track, min_overlap) for track in tracks.values()] for box in boxes.values()]
+    )
+    gains = np.where(fits > 0, fits + np.linspace(SENIORITY, 0, len(tracks)), 0)
+    box_keys, track_ids = list(boxes), list(tracks)
+    pairs = zip(*linear_sum_assignment(gains, maximize=True), strict=True)
+    return {box_keys[row]: track_ids[column] for row, column in pairs if fits[row, column] > 0}
+
+
+def on_any(box: Box, others: Sequence[Box]) -> bool:
+    return any(overlap(box, other) >= SAME_OBJECT for other in others)
+
+
+def _fit(box: Labelled, track: Labelled, min_overlap: float) -> float:
+    shared = overlap(box.box, track.box)
+    other_class = box.label and track.label and box.label != track.label
+    return shared if shared >= max(min_overlap, SAME_OBJECT if other_class else 0) else 0.0

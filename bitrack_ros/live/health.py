@@ -1,0 +1,93 @@
+"""The counts behind `/diagnostics`, and warnings that do not flood the log."""
+
+import difflib
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+QUIET_SECONDS = 5.0
+MAX_KINDS = 100
+
+
+class Throttle:
+    """Passes on a kind of warning once in a while. Warnings of a kind differ only in numbers."""
+
+    def __init__(
+        self, warn: Callable[[str], object], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._warn, self._clock = warn, clock
+        self._said: dict[str, float] = {}
+
+    def __call__(self, text: str) -> None:
+        now, kind = self._clock(), re.sub(r"-?[\d.]+", "", text)
+        self._said = {said: at for said, at in self._said.items() if now - at < QUIET_SECONDS}
+        if kind not in self._said and len(self._said) < MAX_KINDS:
+            self._said[kind] = now
+            self._warn(text)
+
+
+class Summary(NamedTuple):
+    stalled: bool
+    well: bool
+    message: str
+    values: dict[str, str]
+
+
+class Health:
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self.received = self.dropped = self.damaged = 0
+        self._warn = warn
+        self._last_image = self._since = time.monotonic()
+        self._latencies: list[float] = []
+        self._damage = ""
+
+    def note_received(self, count: int, now: float) -> None:
+        self.received += count
+        self._last_image = now
+
+    def note_dropped(self, count: int) -> None:
+        self.dropped += count
+
+    def note_damaged(self, cause: str) -> None:
+        self.damaged += 1
+        self._damage = f"Skipped a frame: {cause}"
+        self._warn(self._damage)
+
+    def note_published(self, latency: float) -> None:
+        self._latencies.append(latency)
+
+    def summarise(self, now: float, stall_timeout: float, targets: int) -> Summary:
+        """Rates and latencies since the last call, and counts since the start."""
+        latencies, silence = self._latencies, now - self._last_image
+        values = {
+            "frame_rate": f"{len(latencies) / max(now - self._since, 1e-9):.1f}",
+            "latency_ms": f"{1e3 * sum(latencies) / max(len(latencies), 1):.2f}",
+            "max_latency_ms": f"{1e3 * max(latencies, default=0):.2f}",
+            "received_frames": str(self.received),
+            "dropped_frames": str(self.dropped),
+            "bad_frames": str(self.damaged),
+            "targets": str(targets),
+        }
+        stalled = silence > stall_timeout
+        trouble = f"No image for {silence:.0f} s" if stalled else self._damage
+        self._latencies, self._since, self._damage = [], now, ""
+        return Summary(stalled, not trouble, trouble or "OK", values)
+
+
+def advice_on_silence(topic: str, published: Mapping[str, Sequence[str]]) -> str:
+    """What to try, given the topics that have publishers, and their types."""
+    images = [
+        name
+        for name, types in published.items()
+        if name != topic and {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"} & {*types}
+    ]
+    advice = ""
+    if topic in published:
+        advice = f"It has a publisher of {', '.join(published[topic])}, from which nothing comes. "
+    if f"{topic}/compressed" in images:
+        advice += f"For {topic}/compressed, set image_transport to compressed. "
+    if not images:
+        return advice + "No other image topic is published."
+    similar = difflib.get_close_matches(topic, images, n=6, cutoff=0)
+    return advice + f"Similar topics, to remap image to: {', '.join(similar)}"

@@ -1,0 +1,80 @@
+"""Settings as ROS parameters."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from bitrack_ros.core.errors import SettingsError
+from bitrack_ros.core.settings import (
+    AnySettings,
+    Setting,
+    describe,
+    unknown_name_message,
+    with_values,
+)
+
+_OF_ROS = ("use_sim_time", "qos_overrides.", "start_type_description_service")
+
+
+def declare_settings(node: Node, defaults: AnySettings, read_only: bool = False) -> AnySettings:
+    """Declares every setting, and returns them with the values given at start-up."""
+    known = describe(defaults)
+    # rclpy has no public list of the values given, and silently ignores those that are misspelled.
+    given = _own({name: one.value for name, one in node._parameter_overrides.items()})
+    for name in given.keys() - known.keys():
+        node.get_logger().warning(f"Ignored an {unknown_name_message(defaults, name)}")
+    settings = with_values(defaults, {name: given[name] for name in given if name in known})
+    for name, one in describe(settings).items():
+        node.declare_parameter(name, one.value, _descriptor(one, read_only), ignore_override=True)
+    return settings
+
+
+def on_change(node: Node, settings: AnySettings, apply: Callable[[AnySettings], None]) -> None:
+    """Calls `apply` with the new settings after each change that passes their checks."""
+
+    def checked(parameters: list[Parameter]) -> SetParametersResult:
+        nonlocal settings
+        try:
+            settings = with_values(settings, _own({one.name: one.value for one in parameters}))
+        except SettingsError as error:
+            node.get_logger().warning(f"Refused a parameter: {error}")
+            return SetParametersResult(successful=False, reason=str(error))
+        apply(settings)
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(checked)
+
+
+def _own(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Without ROS's own parameters, and with lists as the text that settings take."""
+    return {
+        name: value if isinstance(value, str | int | float | None) else ",".join(map(str, value))
+        for name, value in values.items()
+        if not name.startswith(_OF_ROS)
+    }
+
+
+def _descriptor(one: Setting, read_only: bool) -> ParameterDescriptor:
+    # Dynamic typing lets 5 stand for 5.0. The settings then check type and range.
+    descriptor = ParameterDescriptor(
+        description=one.description,
+        additional_constraints=one.allowed,
+        dynamic_typing=True,
+        read_only=read_only,
+    )
+    if one.low is None or one.high is None:
+        return descriptor
+    if isinstance(one.value, int):
+        descriptor.integer_range = [IntegerRange(from_value=int(one.low), to_value=int(one.high))]
+    else:
+        bounds = FloatingPointRange(from_value=float(one.low), to_value=float(one.high))
+        descriptor.floating_point_range = [bounds]
+    return descriptor

@@ -1,0 +1,78 @@
+"""A node's process, from `rclpy.init` to its exit code."""
+
+import gc
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from bitrack_ros.core.errors import BitrackError
+from bitrack_ros.live.health import Throttle
+from bitrack_ros.nodes.stopping import Stop
+
+_POLL_SECONDS = 0.1
+
+
+class Stopped(Exception):
+    """The user has asked the process to end."""
+
+
+class Spinner:
+    """Runs a node's callbacks. One that fails is logged, and does not end the node."""
+
+    def __init__(self, node: Node, stop: Stop) -> None:
+        self._stop = stop
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        self._log_failure = Throttle(lambda text: node.get_logger().error(text))
+        gc.freeze()  # Or the collector stalls a frame now and then, to walk every imported module.
+
+    def until(self, done: Callable[[], object], timeout: float = float("inf")) -> bool:
+        """Spins until `done()` is true, or the time is up. Raises `Stopped` on a signal."""
+        deadline = time.monotonic() + timeout
+        while not self._stop.requested:
+            if done():
+                return True
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            try:
+                self._executor.spin_once(timeout_sec=min(left, _POLL_SECONDS))
+            except Exception as error:
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                self._log_failure(
+                    f"Skipped a message: {type(error).__name__}: {error} "
+                    f"({place.filename}, line {place.lineno})"
+                )
+        raise Stopped
+
+
+@contextmanager
+def _ros(arguments: list[str] | None) -> Iterator[None]:
+    try:
+        # rclpy's own handlers would shut it down in the middle of a callback.
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise BitrackError(" ".join(str(error).split())) from None
+    try:
+        yield
+    finally:
+        rclpy.shutdown()
+
+
+def run(name: str, work: Callable[[], None], arguments: list[str] | None = None) -> int:
+    """Does `work` inside ROS. A user's mistake becomes one line and exit code 1."""
+    try:
+        with _ros(arguments):
+            work()
+    except Stopped:
+        pass
+    except (BitrackError, OSError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 1
+    return 0

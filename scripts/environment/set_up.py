@@ -1,0 +1,107 @@
+"""Makes the virtual environment for scripts/env, unless it is up to date."""
+
+import argparse
+import fcntl
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+PINNED = HERE / "requirements.txt"
+BESIDE_ROS = ["hypothesis", "jinja2", "mypy", "pytest", "rosbags", "ruff", "tqdm"]
+BESIDE_ROS += ["types-PyYAML", "types-tqdm", "wheel"]
+ROS_MODULES = ["cv2", "cv_bridge", "diagnostic_msgs", "numpy", "scipy", "std_srvs", "vision_msgs"]
+INPUTS = [ROOT / "setup.py", ROOT / "bitrack_ros/media/vision_msgs.py", PINNED, *HERE.glob("*.py")]
+
+
+def missing_prerequisites(sourced_ros: bool) -> list[str]:
+    missing = [] if importlib.util.find_spec("ensurepip") else ["venv (apt install python3-venv)"]
+    if sourced_ros:
+        absent = [name for name in ROS_MODULES if not importlib.util.find_spec(name)]
+        return missing + [f"{name} (rosdep install --from-paths {ROOT})" for name in absent]
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        missing.append("Python's headers (apt install python3-dev)")
+    tools = {"cmake": "cmake", "make": "make", "cc": "gcc", "c++": "g++"}
+    return missing + [
+        f"{tool} (apt install {apt})" for tool, apt in tools.items() if not shutil.which(tool)
+    ]
+
+
+def steps(venv: Path, sourced_ros: bool) -> dict[str, list[str | Path]]:
+    python = venv / "bin/python"
+    create: list[str | Path] = [sys.executable, "-m", "venv", venv]
+    pip: list[str | Path] = [python, "-m", "pip", "install", "--no-compile"]
+    if sourced_ros:
+        # ROS's compiled modules work only with the numpy that they were built for.
+        numpy = f"numpy=={importlib.import_module('numpy').__version__}"
+        commands = {
+            "Creating it on top of the sourced ROS 2": [*create, "--system-site-packages"],
+            "Installing the offline and test tools": [*pip, numpy, *BESIDE_ROS],
+        }
+    else:
+        commands = {
+            "Creating it": create,
+            "Installing ROS 2 Jazzy wheels (about a minute)": [*pip, "--no-deps", "-r", PINNED],
+            "Building vision_msgs (about half a minute)": [python, HERE / "build_vision_msgs.py"],
+        }
+    return commands | {"Installing bitrack": [*pip, "--no-deps", "--editable", ROOT]}
+
+
+def register_with_ament(venv: Path) -> None:
+    """Lets `ros2 run` and `ros2 launch` find the checkout, as a colcon symlink install would."""
+    links = {f"share/bitrack_ros/{name}": ROOT / name for name in ("config", "launch")}
+    links["share/bitrack_ros/package.xml"] = ROOT / "package.xml"
+    links["share/ament_index/resource_index/packages/bitrack_ros"] = ROOT / "resource/bitrack_ros"
+    for script in ("bitrack", "replay_node", "tracker_node"):
+        links[f"lib/bitrack_ros/{script}"] = venv / "bin" / script
+    for name, target in links.items():
+        link = venv / name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        if link.is_dir() and not link.is_symlink():  # Some versions of pip leave copies.
+            shutil.rmtree(link)
+        link.unlink(missing_ok=True)
+        link.symlink_to(target)
+
+
+def set_up(venv: Path, sourced_ros: bool) -> None:
+    if missing := missing_prerequisites(sourced_ros):
+        sys.exit("scripts/env: install these first: " + "; ".join(missing))
+    print(f"Setting up the environment in {venv}", flush=True)
+    commands, log = steps(venv, sourced_ros), venv / "set_up.log"
+    for number, (title, command) in enumerate(commands.items(), 1):
+        print(f"[{number}/{len(commands)}] {title}", flush=True)
+        with log.open("w") as output:
+            code = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        if code:
+            print(*log.read_text().splitlines()[-20:], sep="\n")
+            sys.exit(f"scripts/env: that step failed. Its whole output is in {log}")
+    register_with_ament(venv)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("venv", type=Path)
+    parser.add_argument("--sourced-ros", action="store_true")
+    arguments = parser.parse_args()
+    venv = arguments.venv
+    content = os.fsencode(venv) + b"".join(path.read_bytes() for path in sorted(INPUTS))
+    wanted, stamp = hashlib.sha256(content).hexdigest(), venv / "set_up.sha256"
+    venv.mkdir(exist_ok=True)
+    with (venv / "set_up.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Two terminals may start at once.
+        if not stamp.exists() or stamp.read_text() != wanted:
+            set_up(venv, arguments.sourced_ros)
+            stamp.write_text(wanted)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,16 @@
+"""Settings for the whole test run, which the processes that it starts inherit."""
+
+import os
+
+from hypothesis import settings
+
+from bitrack_ros.nodes.main import keep_to_this_machine, prepare_fast_dds
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+keep_to_this_machine()
+prepare_fast_dds()
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
