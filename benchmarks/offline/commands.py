@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -91,10 +92,18 @@ def overhead(folder: Path) -> None:
     video, roi = scene.save(folder / "long") / "video.mp4", roi_of(scene)
     track = *BITRACK, "track", video, "--roi", roi, "--out", folder / "out", "--overwrite"
     rows = [["track on 1,000 frames, CPU s", "Bare loop", "Ratio", "Loop without imports", "Ratio"]]
+    # Both run at once on one core, so that whatever else the machine does slows them alike.
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
     for _ in range(REPEATS):
-        ours, bare = cost(*track).cpu_seconds, cost("-c", BARE_LOOP, video, roi)
+        with ThreadPoolExecutor() as pool:
+            whole, bare = pool.map(
+                lambda words: cost(*words), (track, ("-c", BARE_LOOP, video, roi))
+            )
+        ours = whole.cpu_seconds
         others = (f"{n:.2f}" for t in (bare.cpu_seconds, float(bare.output)) for n in (t, ours / t))
         rows.append([f"{ours:.2f}", *others])
+    os.sched_setaffinity(0, cores)
     print_table(rows)
 
 

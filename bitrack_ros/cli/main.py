@@ -1,10 +1,12 @@
 """The `bitrack` command. Only the subcommand that runs is imported, so `--help` is quick."""
 
+import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from bitrack_ros.cli.arguments import parse_arguments
 from bitrack_ros.cli.console import say
@@ -22,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.update(_QUIET_OPENCV | dict(os.environ) | _ONE_THREAD)
     try:
         with on_stop_signals(signal.default_int_handler):
-            return int(import_module(f"bitrack_ros.cli.{arguments.module}").run(arguments))
+            return int(_load(arguments.module).run(arguments))
     except BitrackError as error:
         say("error", str(error))
     except BrokenPipeError:
@@ -33,3 +35,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("interrupted", "the files written so far are whole")
         return _INTERRUPTED
     return 1
+
+
+def _load(command: str) -> ModuleType:
+    """Libraries' objects last to the end, so searching them for garbage only slows the start."""
+    gc.disable()
+    try:
+        return import_module(f"bitrack_ros.cli.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()
