@@ -25,15 +25,16 @@ _NUMBERS = itertools.count()
 class Rig:
     """A context manager, with a namespace of its own. Topics are relative to that."""
 
-    def __init__(self, tracker: str = "bitrack") -> None:
-        self.tracker = tracker
-        self.namespace = f"/rig_{os.getpid()}_{next(_NUMBERS)}"
+    def __init__(self, namespace: str = "") -> None:
+        self.tracker = "bitrack"
+        self.namespace = namespace or f"/rig_{os.getpid()}_{next(_NUMBERS)}"
         self.node = rclpy.create_node("rig", namespace=self.namespace)
         self.process: subprocess.Popen[bytes] | None = None
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
+        self._log.touch()
 
     def __enter__(self) -> "Rig":
         return self

@@ -34,15 +34,15 @@ def values_of(status):
 
 
 class Studio(Rig):
-    def __init__(self):
-        super().__init__()
-        self.camera = None
-
     def open(self, *ros_arguments, camera=(Image, "image"), **parameters):
+        self.start(*ros_arguments, **parameters)
+        self.join(camera)
+
+    def join(self, camera=None):
+        """Listens to a tracker that has been started, and becomes its camera."""
         self.statuses = self.listen(DiagnosticArray, f"{self.tracker}/status")
         self.detection = self.listen(Detection2D, f"{self.tracker}/detection")
         self.detections = self.listen(Detection2DArray, f"{self.tracker}/detections")
-        self.start(*ros_arguments, **parameters)
         self.camera = self.advertise(*camera) if camera else self.meet()
 
     def open_on_robot(self, *ros_arguments, **options):
