@@ -3,7 +3,7 @@
 /**:
   ros__parameters:
     # The tracking method
-    method: "bi2dpca"
+    method: "fusion"
     # The same seed and frames give the same results
     seed: 0
     # With compressed, images come from their topic plus /compressed
