@@ -10,6 +10,7 @@ from bitrack_ros.core.methods.published_settings import (
 from bitrack_ros.core.settings import Settings, setting
 
 METHODS = (
+    "fusion",
     "bi2dpca",
     "lda2d",
 )
@@ -19,7 +20,7 @@ METHODS = (
 class TrackerConfig(Settings):
     """All of a tracker's settings."""
 
-    method: str = setting("bi2dpca", "The tracking method", choices=METHODS)
+    method: str = setting("fusion", "The tracking method", choices=METHODS)
     seed: int = setting(0, "The same seed and frames give the same results", low=0, high=2**31 - 1)
     motion: MotionSettings = field(default_factory=MotionSettings)
     bi2dpca: Bi2dpcaSettings = field(default_factory=Bi2dpcaSettings)

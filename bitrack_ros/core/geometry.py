@@ -64,7 +64,7 @@ class Pose(NamedTuple):
 
     def moved(self, across: float, down: float) -> "Pose":
         """Shifted along its own axes, by fractions of its width and height."""
-        x, y = (self.matrix @ (across, down, 1.0)).tolist()
+        x, y = (a * across + b * down + c for a, b, c in self.matrix.tolist())
         return Pose(x, y, *self[2:])
 
     def rescaled(self, across: float, down: float) -> "Pose":

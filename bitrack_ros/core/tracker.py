@@ -11,6 +11,7 @@ from bitrack_ros.core.geometry import Pose, checked_box
 from bitrack_ros.core.intensity import EightBitMapper
 from bitrack_ros.core.methods.base import Method
 from bitrack_ros.core.methods.bi2dpca import Bi2dpcaMethod
+from bitrack_ros.core.methods.fusion import FusionMethod
 from bitrack_ros.core.methods.lda2d import Lda2dMethod
 from bitrack_ros.core.patches import PATCH_SHAPE
 from bitrack_ros.core.settings import with_values
@@ -18,6 +19,7 @@ from bitrack_ros.core.settings import with_values
 MAX_FRAME_SIDE = 16_384
 
 _METHODS: dict[str, Callable[[np.ndarray, Pose, TrackerConfig], Method]] = {
+    "fusion": FusionMethod,
     "bi2dpca": Bi2dpcaMethod,
     "lda2d": Lda2dMethod,
 }

@@ -1,0 +1,1 @@
+"""The parts that only the default method, `methods.fusion`, uses."""
