@@ -61,7 +61,10 @@ class Lda2d:
         """Each patch's squared distance from the object's mean, and from the background's."""
         features = self.project(patches)
         target, background = self.project(np.stack([self.target.mean, self.background.mean]))
-        return squared_norms(features - target), squared_norms(features - background)
+        features -= target
+        gap = background - target
+        from_target = squared_norms(features)
+        return from_target, from_target - 2 * (features @ gap) + gap @ gap
 
     def _solve(self) -> None:
         target, background = self.target, self.background

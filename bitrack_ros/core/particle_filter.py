@@ -22,9 +22,16 @@ _WORTH_A_JUMP = 0.55
 
 
 class ParticleFilter:
-    """Proposes poses about the last result, and moves to the one that a method picks."""
+    """Proposes poses about the last result, and moves to the one that a method picks.
 
-    def __init__(self, frame: np.ndarray, pose: Pose, seed: int) -> None:
+    `side` is that of the patches. A cautious filter changes its box's shape only slowly while the
+    target is unfamiliar.
+    """
+
+    def __init__(
+        self, frame: np.ndarray, pose: Pose, seed: int, side: int, is_cautious: bool
+    ) -> None:
+        self.side, self.is_cautious = side, is_cautious
         self.random = np.random.default_rng(seed)
         self.recogniser = Recogniser(frame, pose)
         self.correct(frame, pose)
@@ -35,8 +42,8 @@ class ParticleFilter:
 
     @property
     def is_familiar(self) -> bool:
-        """Whether the last result looks enough like the target for a method to learn from it."""
-        return not self.is_lost and self.sighting.familiarity > FAMILIAR
+        """Whether the last candidate was enough like the target for a method to learn from it."""
+        return self.took_candidate and self.sighting.familiarity > FAMILIAR
 
     def propose(self, frame: np.ndarray, motion: MotionSettings) -> Particles:
         """Particles about the last result or, after a doubtful one, where it is recognised."""
@@ -44,18 +51,26 @@ class ParticleFilter:
         if not self._is_sure and (found := self._recognised_nearby(frame)):
             centre = found
             spread[:2] = np.minimum(spread[:2], np.divide(found[2:4], 2 * PATCH_SIDE))
-        return draw_particles(frame, np.tile(centre, (motion.particles, 1)), spread, self.random)
+        about = np.tile(centre, (motion.particles, 1))
+        return draw_particles(frame, about, spread, self.random, self.side)
 
     def spread(self, motion: MotionSettings) -> np.ndarray:
-        """The settings' spread, narrower in shape while the last result is unfamiliar."""
+        """The standard deviations that `draw_particles` takes."""
         shape = np.array([motion.scale, motion.aspect, motion.rotation, motion.skew])
-        shape = np.maximum(self._certainty * shape, np.minimum(shape, _CAUTIOUS_SHAPE_SPREAD))
+        if self.is_cautious:
+            shape = np.maximum(self._certainty * shape, np.minimum(shape, _CAUTIOUS_SHAPE_SPREAD))
         return np.array([motion.x, motion.y, *shape])
 
     def settle(self, frame: np.ndarray, candidate: np.ndarray) -> None:
         """Moves to the best candidate's pose, unless the target is not there: then it is lost."""
         pose = Pose(*candidate.tolist()).kept_in(frame.shape)
+        was_lost = self.is_lost
         self.sighting = self.recogniser.judge(frame, pose, self.pose)
+        self.took_candidate = not self.is_lost
+        if self.is_lost and not was_lost and (found := self._recognised_nearby(frame)):
+            # The particles missed it: it has leapt, or the light has.
+            pose = found.kept_in(frame.shape)
+            self.sighting = self.recogniser.judge(frame, pose, self.pose)
         if not self.is_lost:
             self.pose = pose
             self.usual_shape += _SHAPE_RATE * self._certainty * (pose[2:] - self.usual_shape)
@@ -72,7 +87,7 @@ class ParticleFilter:
         return Estimate.at(self.pose, max(self.sighting.familiarity, 0.0), status, hidden.copy())
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
-        self.pose = pose
+        self.pose, self.took_candidate = pose, True
         self.usual_shape = np.array(pose[2:], float)
         """Width, height, rotation and skew, over the last frames on which it was well seen."""
         self.sighting = self.recogniser.accept(frame, pose)
@@ -83,7 +98,7 @@ class ParticleFilter:
 
     @property
     def _is_sure(self) -> bool:
-        return not self.is_lost and self.sighting.familiarity > TRUSTED
+        return self.took_candidate and self.sighting.familiarity > TRUSTED
 
     @property
     def _certainty(self) -> float:

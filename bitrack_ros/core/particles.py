@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from bitrack_ros.core.geometry import Pose, pose_matrices
-from bitrack_ros.core.patches import PATCH_SHAPE, PATCH_SIDE, cut, warp_batch
+from bitrack_ros.core.patches import PATCH_SIDE, cut, warp_batch
 from bitrack_ros.core.stacks import squared_norms
 
 _MAX_REGION_SIDE = 160
@@ -20,13 +20,13 @@ class Particles(NamedTuple):
     poses: np.ndarray
     """(n, 6), with the columns of `Pose`."""
     patches: np.ndarray
-    """(n, 32, 32), 8-bit grey."""
+    """(n, side, side), 8-bit grey."""
     motion_costs: np.ndarray
     """(n,): minus the logarithm of the motion prior, up to a constant."""
 
 
 def draw_particles(
-    frame: np.ndarray, about: np.ndarray, spread: np.ndarray, random: np.random.Generator
+    frame: np.ndarray, about: np.ndarray, spread: np.ndarray, random: np.random.Generator, side: int
 ) -> Particles:
     """One Gaussian step from each of (n, 6) poses. The first stays where it is.
 
@@ -38,11 +38,11 @@ def draw_particles(
     poses = about + steps
     poses[:, 2:4] = about[:, 2:4] * np.exp(steps[:, 2:4].cumsum(axis=1))
     motion_costs = 0.5 * squared_norms(normal * (spread > 0))
-    return Particles(poses, sample_patches(frame, poses), motion_costs)
+    return Particles(poses, sample_patches(frame, poses, side), motion_costs)
 
 
-def sample_patches(frame: np.ndarray, poses: np.ndarray) -> np.ndarray:
-    """The 8-bit grey patches (n, 32, 32) of (n, 6) poses that lie near each other.
+def sample_patches(frame: np.ndarray, poses: np.ndarray, side: int = PATCH_SIDE) -> np.ndarray:
+    """The 8-bit grey patches (n, side, side) of (n, 6) poses that lie near each other.
 
     Their surroundings are first reduced to about the patches' resolution, which keeps fine
     texture on a large target from aliasing.
@@ -50,7 +50,7 @@ def sample_patches(frame: np.ndarray, poses: np.ndarray) -> np.ndarray:
     matrices = pose_matrices(poses)
     reach = (np.abs(matrices[:, 0]) + np.abs(matrices[:, 1])) / 2
     low, high = (matrices[:, 2] - reach).min(axis=1), (matrices[:, 2] + reach).max(axis=1)
-    step = np.maximum(poses[0, 2:4] / PATCH_SIDE, (high - low) / _MAX_REGION_SIDE)
+    step = np.maximum(poses[0, 2:4] / side, (high - low) / _MAX_REGION_SIDE)
     size = np.ceil((high - low) / step).astype(int) + 2
     origin, extent = low - step, size * step
     region = cut(frame, Pose.of_box((*origin, *extent)), tuple(size.tolist()), oversampling=4)
@@ -61,7 +61,7 @@ def sample_patches(frame: np.ndarray, poses: np.ndarray) -> np.ndarray:
     region = cv2.resize(region, tuple(size.tolist()))
     matrices[:, 2] -= origin[:, None]
     matrices *= (size / extent)[:, None, None]
-    return warp_batch(region, matrices, PATCH_SHAPE, cv2.INTER_NEAREST)
+    return warp_batch(region, matrices, (side, side), cv2.INTER_NEAREST)
 
 
 def grey_values(patches: np.ndarray) -> np.ndarray:

@@ -22,8 +22,11 @@ PATIENCE = 150
 
 _LONG_TERM_FRAMES = 300
 _RECENT_RATE = 0.3
+
+# Levels of the correlation with the last few frames.
 _CONTINUOUS = 0.22
 _CONTINUOUS_NEARBY = 0.4
+_CONTINUOUS_AFTER_FALL = 0.4
 _CONTINUOUS_AFTER_LOSS = 0.6
 
 
@@ -49,7 +52,8 @@ class Recogniser:
     def accept(self, frame: np.ndarray, pose: Pose) -> Sighting:
         """Takes it as known that the target is at `pose`."""
         seen = self._look(frame, pose)
-        self.recent_detail, self.is_lost, self.unfamiliar_frames = seen.detail, False, 0
+        self.recent_detail, self.last_familiarity = seen.detail, seen.familiarity
+        self.is_lost, self.unfamiliar_frames = False, 0
         return seen
 
     def judge(self, frame: np.ndarray, pose: Pose, last_pose: Pose) -> Sighting:
@@ -61,6 +65,7 @@ class Recogniser:
             self.is_lost = not self._is_changing(seen, frame, last_pose)
             self.unfamiliar_frames += not self.is_lost
         if not self.is_lost:
+            self.last_familiarity = seen.familiarity
             self.recent_detail = _towards(self.recent_detail, seen.detail, _RECENT_RATE)
         return seen
 
@@ -83,6 +88,8 @@ class Recogniser:
         continuity = correlation(seen.detail, self.recent_detail)
         if self.is_lost:
             return continuity > _CONTINUOUS_AFTER_LOSS
+        if self.last_familiarity > RECOGNISED:
+            return continuity > _CONTINUOUS_AFTER_FALL
         # Among poor candidates the best one can jump, while the target is still there.
         return (
             continuity > _CONTINUOUS

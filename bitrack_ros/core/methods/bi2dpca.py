@@ -8,7 +8,9 @@ from bitrack_ros.core.estimate import Estimate
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.likelihood import energy_costs, template_costs
 from bitrack_ros.core.methods.published import BATCH, PublishedMethod
+from bitrack_ros.core.particle_filter import ParticleFilter
 from bitrack_ros.core.particles import grey_values, sample_patches
+from bitrack_ros.core.patches import PATCH_SIDE
 from bitrack_ros.core.sparse import SparseCode, sparse_code
 from bitrack_ros.core.subspace import Bi2dpca
 
@@ -24,7 +26,8 @@ class Bi2dpcaMethod(PublishedMethod):
     """The first paper's tracker. docs/methods.md says where it departs from the paper."""
 
     def __init__(self, frame: np.ndarray, pose: Pose, config: TrackerConfig) -> None:
-        super().__init__(frame, pose, config)
+        self.config = config
+        self.filter = ParticleFilter(frame, pose, config.seed, PATCH_SIDE, is_cautious=True)
         self.expected = grey_values(sample_patches(frame, np.array([pose]))[0])
         """The first patch and, once there is a subspace, the last result's reconstruction."""
         self.collected = [self.expected]
@@ -40,7 +43,6 @@ class Bi2dpcaMethod(PublishedMethod):
         code = self.code(self.subspace, patches)  # Algorithm 1
         best = int(self.costs(self.subspace, code).argmin())  # Eq 21 and Eq 18
         self.filter.settle(frame, particles.poses[shortlist[best]])
-
         if self.filter.is_lost:
             return self.filter.estimate()
 
@@ -65,7 +67,7 @@ class Bi2dpcaMethod(PublishedMethod):
     def _start_up(self, frame: np.ndarray, pose: np.ndarray, patch: np.ndarray) -> Estimate:
         """Follows the first patch as a template, until there are enough patches for a subspace."""
         self.filter.settle(frame, pose)
-        if not self.filter.is_lost:
+        if self.filter.took_candidate:
             self.filter.remember()
             self.collected.append(patch.copy())
         if len(self.collected) == START_UP_FRAMES:

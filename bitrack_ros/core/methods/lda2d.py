@@ -8,16 +8,19 @@ from bitrack_ros.core.discriminant import Lda2d
 from bitrack_ros.core.estimate import Estimate
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.methods.published import BATCH, PublishedMethod
+from bitrack_ros.core.particle_filter import ParticleFilter
 from bitrack_ros.core.particles import sample_patches
-from bitrack_ros.core.patches import PATCH_SIDE
 from bitrack_ros.core.stacks import squared_norms
 
+SIDE = 24
+"""Of a patch, which the paper leaves open. Every candidate is projected, so it sets the cost."""
 NEGATIVES = 5
-RIDGE = 0.3
-CLASS_VARIANCE = 0.1
+FINALISTS = 3
+RIDGE = 0.6
+CLASS_VARIANCE = 0.03
 """The paper's unit covariance, in the units of `standardised` patches."""
 _FIRST_NEGATIVES_SHIFT = 0.1
-_BELL = cv2.getGaussianKernel(PATCH_SIDE, 0.28 * PATCH_SIDE, cv2.CV_32F)
+_BELL = cv2.getGaussianKernel(SIDE, 0.26 * SIDE, cv2.CV_32F)
 _WEIGHTS = _BELL @ _BELL.T
 
 
@@ -25,11 +28,12 @@ class Lda2dMethod(PublishedMethod):
     """The second paper's tracker. It has no error image, and so marks no pixel as hidden."""
 
     def __init__(self, frame: np.ndarray, pose: Pose, config: TrackerConfig) -> None:
-        super().__init__(frame, pose, config)
+        self.config = config
+        self.filter = ParticleFilter(frame, pose, config.seed, SIDE, is_cautious=False)
         turns = np.arange(NEGATIVES) * 2 * np.pi / NEGATIVES
         shifts = _FIRST_NEGATIVES_SHIFT * np.column_stack([np.cos(turns), np.sin(turns)])
         poses = np.array([pose, *(pose.moved(*shift) for shift in shifts)])
-        patches = standardised(sample_patches(frame, poses))
+        patches = standardised(sample_patches(frame, poses, SIDE))
         self.model = Lda2d(patches[:1], patches[1:], config.lda2d.rank, config.lda2d.sides, RIDGE)
         self.collected: list[np.ndarray] = []
         """For each frame since the last update, its result's patch and then its negatives."""
@@ -57,8 +61,12 @@ class Lda2dMethod(PublishedMethod):
 
 
 def most_probable(costs: np.ndarray, is_target: np.ndarray) -> int:
-    """The cheapest candidate that is classed as the target or, if none is, the cheapest of all."""
-    return int(np.lexsort((costs, ~is_target))[0])
+    """Of the few cheapest candidates, the first that is classed as the target, or else the first.
+
+    When the target's look changes, only poor candidates may lie on its side of the boundary.
+    """
+    finalists = np.argsort(costs)[:FINALISTS]
+    return int(finalists[is_target[finalists].argmax()])
 
 
 def hard_negatives(from_target: np.ndarray, is_target: np.ndarray, best: int) -> np.ndarray:
@@ -73,5 +81,5 @@ def standardised(patches: np.ndarray) -> np.ndarray:
     weights = _WEIGHTS.ravel()
     values -= (values @ weights)[:, None]
     values *= weights / weights.max()
-    values /= np.sqrt(squared_norms(values) / weights.size + 1)[:, None]
+    values *= (squared_norms(values) / weights.size + 1)[:, None] ** -0.5
     return values.reshape(patches.shape)

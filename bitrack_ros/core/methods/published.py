@@ -13,9 +13,8 @@ BATCH = 5
 class PublishedMethod:
     """A particle filter, to which each paper adds an appearance model and an `update`."""
 
-    def __init__(self, frame: np.ndarray, pose: Pose, config: TrackerConfig) -> None:
-        self.config = config
-        self.filter = ParticleFilter(frame, pose, config.seed)
+    config: TrackerConfig
+    filter: ParticleFilter
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
         self.filter.correct(frame, pose)

@@ -36,7 +36,7 @@ class Bi2dpcaSettings(Settings):
 class Lda2dSettings(Settings):
     """Incremental 2D-LDA with Bayes inference."""
 
-    rank: int = setting(16, "Discriminant axes kept (d)", low=1, high=32)
+    rank: int = setting(16, "Discriminant axes kept (d)", low=1, high=24)
     sides: str = setting(
         "both", "The sides from which patches are projected", choices=("rows", "columns", "both")
     )

@@ -1,0 +1,1 @@
+"""Reproduces the experiments of the two published methods: `python -m benchmarks.papers`."""
