@@ -25,7 +25,7 @@ newest_python() {
 pip_install() {
   local bin=$scratch/$1/bin
   "$2" -m venv "$scratch/$1"
-  "$bin/pip" install --quiet --no-compile --requirement ".ci/$1.txt" "bitrack_ros[test] @ $3"
+  "$bin/pip" install --quiet --requirement ".ci/$1.txt" "bitrack_ros[test] @ $3"
   "$bin/python" --version
   "$bin/pip" list 2>/dev/null | grep -iE '^(numpy|scipy|opencv|rosbags)'
   (
@@ -40,18 +40,18 @@ pip_install() {
 # Builds a workspace, and replays the generated scene through its nodes with its parameter file.
 colcon_install() {
   local tools=$scratch/colcon
-  scripts/env pip install --quiet --no-compile --target "$tools" colcon-{core,ros,bash}
+  scripts/env pip install --quiet --target "$tools" colcon-{core,ros,bash}
   git clone --quiet . "$scratch/workspace/src/bitrack"
   isolated scripts/env bash -ec '
     cd "$1/workspace"
-    PYTHONPATH=$2${PYTHONPATH:+:$PYTHONPATH} python -m colcon build
+    PYTHONPATH=$2${PYTHONPATH:+:$PYTHONPATH} python -m colcon build >/dev/null
     source install/setup.bash
     python -c "import bitrack_ros; assert \"/install/\" in bitrack_ros.__file__"
     cd install/bitrack_ros
     ls share/bitrack_ros/launch/{tracker,replay,usb_camera,rgbd}.launch.py
     lib/bitrack_ros/tracker_node --ros-args --params-file share/bitrack_ros/config/bitrack.yaml &
     trap "kill $!" EXIT
-    timeout 120 lib/bitrack_ros/replay_node --ros-args -p lock_step:=true -p out:="$1/replayed"
+    timeout 60 lib/bitrack_ros/replay_node --ros-args -p lock_step:=true -p out:="$1/replayed"
   ' colcon "$scratch" "$tools"
   [[ $(wc -l <"$scratch/replayed/boxes.csv") == 151 ]]
 }

@@ -13,6 +13,7 @@ from bitrack_ros.live.proposals import Proposal
 from bitrack_ros.live.settings import PICKED_ID, NodeSettings
 from bitrack_ros.live.tracks import Tracks
 
+WHOLE = 0.8
 REGULAR = 3
 """This many messages show a detector at work, rather than someone who adds a box now and then."""
 
@@ -95,7 +96,12 @@ class Detector:
         if was_lost and track.lost:
             self._tracks.revive(name, shot, box)
             return True
-        if not was_lost and not track.lost:
+        # A detector boxes only what it sees of a hidden object, where the track keeps the whole.
+        *_, width, height = self._box_on(name, shot)
+        is_part = (
+            track.estimate.status is Status.OCCLUDED and box[2] * box[3] < WHOLE * width * height
+        )
+        if not (was_lost or track.lost or (is_part and not proposal.id)):
             self._tracks.correct(name, shot, box, present)
         return False
 

@@ -27,16 +27,16 @@ class Follower:
         self._warn = warn
         self._detector = Detector(settings, self.tracks, warn)
         self._waiting: deque[Request] = deque(maxlen=MAX_WAITING)
-        self._restarted: list[str] = []
 
     def receive(self, messages: Sequence[Any], now: float) -> Iterator[Report]:
         """Processes the newest image, and any on which a target starts. The rest are dropped."""
         self.health.note_received(len(messages), now)
         for message in messages:
-            shot = self.history.add(message, now)
-            looped = self.tracks.started_on(shot)
+            previous, shot = self.history.last, self.history.add(message, now)
+            restart = self.tracks.started_on(shot)
             # A frozen camera repeats a target's first frame too, and is no loop.
-            restart, self._restarted = [n for n in looped if n not in self._restarted], looped
+            if restart and previous and previous.repeats(shot.stamp_ns, shot.checksum):
+                restart = []
             awaited = any(request.stamp_ns in (0, shot.stamp_ns) for request in self._waiting)
             if message is not messages[-1] and not restart and not awaited:
                 self.health.note_dropped(1)
@@ -88,7 +88,7 @@ class Follower:
         self.tracks.advance(shot, [name for name in self.tracks.by_id if name not in restart])
         for name in restart:
             track = self.tracks.by_id[name]
-            self.tracks.start(name, shot, track.start.box, track.label)
+            self.tracks.start(name, shot, track.starts[0].box, track.label)
         self._serve(shot)
         return True
 
@@ -110,7 +110,6 @@ class Follower:
             except InputError as error:
                 what = "the picked target" if request.on_picked else "a message on ~/targets"
                 self._warn(f"Refused {what}: {error}")
-        self._restarted = self.tracks.started_on(present)
         return started
 
     def _apply(self, request: Request, present: Shot) -> set[str]:

@@ -7,23 +7,25 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 QUIET_SECONDS = 5.0
-MAX_KINDS = 100
+MAX_OF_A_KIND = 3
+MAX_WARNINGS = 100
 
 
 class Throttle:
-    """Passes on a kind of warning once in a while. Warnings of a kind differ only in numbers."""
+    """Passes on a warning once in a while, and only a few that differ in their numbers alone."""
 
     def __init__(
         self, warn: Callable[[str], object], clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._warn, self._clock = warn, clock
-        self._said: dict[str, float] = {}
+        self._said: dict[str, tuple[float, str]] = {}
 
     def __call__(self, text: str) -> None:
         now, kind = self._clock(), re.sub(r"-?[\d.]+", "", text)
-        self._said = {said: at for said, at in self._said.items() if now - at < QUIET_SECONDS}
-        if kind not in self._said and len(self._said) < MAX_KINDS:
-            self._said[kind] = now
+        self._said = {said: one for said, one in self._said.items() if now - one[0] < QUIET_SECONDS}
+        alike = sum(said_kind == kind for _, said_kind in self._said.values())
+        if text not in self._said and alike < MAX_OF_A_KIND and len(self._said) < MAX_WARNINGS:
+            self._said[text] = now, kind
             self._warn(text)
 
 

@@ -37,6 +37,10 @@ class Shot:
     def checksum(self) -> int:
         return zlib.crc32(self.message.data)
 
+    def repeats(self, stamp_ns: int, checksum: int) -> bool:
+        # A stamp alone may be that of a restarted camera, which shows another scene.
+        return self.stamp_ns == stamp_ns and self.checksum == checksum
+
 
 class History:
     """Shots in order of arrival, bounded in time, memory and number."""
@@ -46,7 +50,7 @@ class History:
         self._on_damaged = on_damaged
         self._shots: deque[Shot] = deque()
         self._bytes = 0
-        self._last: Shot | None = None
+        self.last: Shot | None = None
         self._decoded: tuple[Shot, np.ndarray] | None = None
         self._to_eight_bits = EightBitMapper()
 
@@ -55,11 +59,11 @@ class History:
 
     def add(self, message: Any, now: float) -> Shot:
         shot = Shot(message, 0, stamp_ns(message.header), now, 0.0)
-        if last := self._last:
+        if last := self.last:
             step = (shot.stamp_ns - last.stamp_ns) / 1e9
             shot.number = last.number + 1
             shot.seconds = last.seconds + (step if step > 0 else now - last.arrived)
-        self._last = shot
+        self.last = shot
         self._shots.append(shot)
         self._bytes += len(message.data)
         while len(self._shots) > 2 and (

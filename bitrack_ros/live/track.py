@@ -33,13 +33,13 @@ class Start(NamedTuple):
     box: Box
 
     def is_on(self, shot: Shot) -> bool:
-        # A stamp alone may be that of a restarted camera, which shows another scene.
-        return shot.stamp_ns == self.stamp_ns and shot.checksum == self.checksum
+        return shot.repeats(self.stamp_ns, self.checksum)
 
 
 @dataclass
 class Track:
-    start: Start
+    starts: list[Start]
+    """All with one box. The last is the one that it runs from."""
     estimate: Estimate
     label: str = ""
     trail: deque[Mark] = field(default_factory=lambda: deque(maxlen=MAX_SHOTS))

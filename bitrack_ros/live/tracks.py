@@ -33,7 +33,11 @@ class Tracks:
     def start(self, target_id: str, shot: Shot, box: Box, label: str = "") -> None:
         """Starts a target, or starts it over. On a past shot, it then has to `catch_up`."""
         estimate = self.targets.add(target_id, self._pixels(shot), box)
-        self.by_id[target_id] = Track(Start(shot.stamp_ns, shot.checksum, box), estimate, label)
+        starts, old = [Start(shot.stamp_ns, shot.checksum, box)], self.by_id.get(target_id)
+        # A looping bag sends its ROI again while its last frame is still the newest.
+        if old and old.starts[0].box == box and not old.starts[0].is_on(shot):
+            starts.insert(0, old.starts[0])
+        self.by_id[target_id] = Track(starts, estimate, label)
         self._record(target_id, shot, estimate)
 
     def revive(self, target_id: str, shot: Shot, box: Box) -> None:
@@ -70,7 +74,11 @@ class Tracks:
 
     def started_on(self, shot: Shot) -> list[str]:
         """The targets whose first frame this is, as when a bag loops."""
-        return [name for name, track in self.by_id.items() if track.start.is_on(shot)]
+        return [
+            name
+            for name, track in self.by_id.items()
+            if any(start.is_on(shot) for start in track.starts)
+        ]
 
     def _pixels(self, shot: Shot) -> np.ndarray:
         image = self._history.pixels(shot)

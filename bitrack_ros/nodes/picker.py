@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from geometry_msgs.msg import Point, PointStamped
 from rclpy.node import Node
-from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import RegionOfInterest
 
 from bitrack_ros.core.errors import InputError
@@ -25,19 +24,16 @@ class Picker:
         self._repeats = Repeats()
         self.roi = Input(node, RegionOfInterest, "~/roi", self._on_rois)
         subscribe_latched(node, RegionOfInterest, "~/roi", lambda roi: self._on_rois([roi]))
-        self._listen(PointStamped, "~/click", lambda click: self._on_click(click.point))
+        subscribe(node, PointStamped, "~/click", lambda click: self._on_click(click.point))
 
     def listen_to_rqt(self, image_topic: str) -> None:
         """rqt_image_view sends clicks on the name of the topic that it shows, plus a suffix."""
         for shown in image_topic, f"{image_topic}/compressed":
-            self._listen(Point, f"{shown}_mouse_left", self._on_click)
+            subscribe(self._node, Point, f"{shown}_mouse_left", self._on_click)
 
     def reset(self) -> None:
         self.clicks.reset()
         self._repeats.reset()
-
-    def _listen(self, kind: type, topic: str, callback: Callable[..., None]) -> None:
-        subscribe(self._node, kind, topic, callback, reliability=ReliabilityPolicy.BEST_EFFORT)
 
     def _on_rois(self, rois: list[RegionOfInterest]) -> None:
         for roi in rois:

@@ -17,6 +17,7 @@ PINNED = HERE / "requirements.txt"
 BESIDE_ROS = ["hypothesis", "jinja2", "mypy", "pytest", "rosbags", "ruff", "tqdm"]
 BESIDE_ROS += ["types-PyYAML", "types-tqdm", "wheel"]
 ROS_MODULES = ["cv2", "cv_bridge", "diagnostic_msgs", "numpy", "scipy", "std_srvs", "vision_msgs"]
+SHARED = sorted([ROOT / "package.xml", *ROOT.glob("config/*"), *ROOT.glob("launch/*.launch.py")])
 INPUTS = [ROOT / "setup.py", ROOT / "bitrack_ros/media/vision_msgs.py", PINNED, *HERE.glob("*.py")]
 
 
@@ -36,7 +37,7 @@ def missing_prerequisites(sourced_ros: bool) -> list[str]:
 def steps(venv: Path, sourced_ros: bool) -> dict[str, list[str | Path]]:
     python = venv / "bin/python"
     create: list[str | Path] = [sys.executable, "-m", "venv", venv]
-    pip: list[str | Path] = [python, "-m", "pip", "install", "--no-compile"]
+    pip: list[str | Path] = [python, "-m", "pip", "install"]
     if sourced_ros:
         # ROS's compiled modules work only with the numpy that they were built for.
         numpy = f"numpy=={importlib.import_module('numpy').__version__}"
@@ -55,16 +56,13 @@ def steps(venv: Path, sourced_ros: bool) -> dict[str, list[str | Path]]:
 
 def register_with_ament(venv: Path) -> None:
     """Lets `ros2 run` and `ros2 launch` find the checkout, as a colcon symlink install would."""
-    links = {f"share/bitrack_ros/{name}": ROOT / name for name in ("config", "launch")}
-    links["share/bitrack_ros/package.xml"] = ROOT / "package.xml"
+    links = {f"share/bitrack_ros/{path.relative_to(ROOT)}": path for path in SHARED}
     links["share/ament_index/resource_index/packages/bitrack_ros"] = ROOT / "resource/bitrack_ros"
     for script in ("bitrack", "replay_node", "tracker_node"):
         links[f"lib/bitrack_ros/{script}"] = venv / "bin" / script
     for name, target in links.items():
         link = venv / name
         link.parent.mkdir(parents=True, exist_ok=True)
-        if link.is_dir() and not link.is_symlink():  # Some versions of pip leave copies.
-            shutil.rmtree(link)
         link.unlink(missing_ok=True)
         link.symlink_to(target)
 
@@ -90,7 +88,7 @@ def main() -> None:
     parser.add_argument("--sourced-ros", action="store_true")
     arguments = parser.parse_args()
     venv = arguments.venv
-    content = os.fsencode(venv) + b"".join(path.read_bytes() for path in sorted(INPUTS))
+    content = os.fsencode(f"{venv} {SHARED}") + b"".join(path.read_bytes() for path in sorted(INPUTS))
     wanted, stamp = hashlib.sha256(content).hexdigest(), venv / "set_up.sha256"
     venv.mkdir(exist_ok=True)
     with (venv / "set_up.lock").open("w") as lock:

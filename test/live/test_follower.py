@@ -118,6 +118,14 @@ def test_a_looping_bag_starts_the_target_again(stamped):
     assert box_of(report) == A
 
 
+def test_a_looping_bag_may_hold_the_roi_ahead_of_its_first_frame():
+    stage = Stage()
+    for _ in range(3):
+        stage.follower.pick(A)
+        assert box_of(stage.play([0])) == A
+        assert box_of(stage.play(range(1, 30))) == near(Stage.box("a", 29))
+
+
 def test_a_restarted_camera_with_the_same_stamps_keeps_the_track():
     stage = Stage()
     stage.follower.pick(A)

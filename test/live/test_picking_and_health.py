@@ -47,12 +47,12 @@ def test_a_bad_initial_roi_is_refused(text):
         NodeSettings(initial_roi=text)
 
 
-def test_the_throttle_tells_causes_apart_but_not_their_numbers():
-    said, times = [], iter([0, 1, 2, 9])
+def test_the_throttle_passes_each_cause_but_few_of_a_kind():
+    said, times = [], iter([0, 0, 0, 0, 1, 2, 9])
     warn = Throttle(said.append, lambda: next(times))
-    for text in "short by 5", "short by -7.5", "unknown", "short by 9":
+    for text in "by 5", "by 5", "by -7.5", "by 8", "by 9", "unknown", "by 5":
         warn(text)
-    assert said == ["short by 5", "unknown", "short by 9"]
+    assert said == ["by 5", "by -7.5", "by 8", "unknown", "by 5"]
 
 
 def test_health_warns_of_damage_once_and_of_a_stall_while_it_lasts():
