@@ -22,6 +22,9 @@ PATIENCE = 150
 
 _LONG_TERM_FRAMES = 300
 _RECENT_RATE = 0.3
+_FAMILIARITY_RATE = 0.07
+_COLLAPSE = 0.5
+"""A fall of familiarity, below its level over the last 15 frames or so."""
 
 # Levels of the correlation with the last few frames.
 _CONTINUOUS = 0.22
@@ -53,6 +56,7 @@ class Recogniser:
         """Takes it as known that the target is at `pose`."""
         seen = self._look(frame, pose)
         self.recent_detail, self.last_familiarity = seen.detail, seen.familiarity
+        self.recent_familiarity = seen.familiarity
         self.is_lost, self.unfamiliar_frames = False, 0
         return seen
 
@@ -61,11 +65,17 @@ class Recogniser:
         seen = self._look(frame, pose)
         if seen.familiarity > (RECOGNISED if self.is_lost else FAMILIAR):
             self.is_lost, self.unfamiliar_frames = False, 0
+        elif not self.is_lost and self.recent_familiarity - seen.familiarity > _COLLAPSE:
+            # Too quick for a turn. The last frames may show a cover sliding in, so forget them.
+            self.is_lost, self.recent_detail = True, self.detail
         else:
             self.is_lost = not self._is_changing(seen, frame, last_pose)
             self.unfamiliar_frames += not self.is_lost
         if not self.is_lost:
             self.last_familiarity = seen.familiarity
+            self.recent_familiarity += _FAMILIARITY_RATE * (
+                seen.familiarity - self.recent_familiarity
+            )
             self.recent_detail = _towards(self.recent_detail, seen.detail, _RECENT_RATE)
         return seen
 

@@ -93,6 +93,17 @@ def test_an_absent_target_is_lost_and_found_again(method, absence, frames_before
 
 
 @both_methods
+def test_a_cover_that_slides_in_is_not_followed(method):
+    tracker, _ = started(method)
+    for x in [*range(30, 90, 8), *[90] * 12]:
+        frame = picture(100, 80)
+        frame[70:150, x : x + 70] = texture(80, 70, 2)
+        estimate = tracker.update(frame)
+    assert estimate.status is Status.LOST
+    assert overlap(tracker.update(picture(100, 80)).box, (100, 80, 50, 60)) > 0.8
+
+
+@both_methods
 def test_a_change_of_light_is_no_loss(method):
     tracker, _ = started(method)
     for x in range(100, 120):
