@@ -14,6 +14,9 @@ from bitrack_ros.live.settings import PICKED_ID, NodeSettings
 from bitrack_ros.live.tracks import Tracks
 
 WHOLE = 0.8
+"""A box with less than this share of its track's area shows a part of the object."""
+TWIN_OVERLAP, TWIN_SECONDS = 0.5, 0.5
+"""An unconfirmed track that lies on another's object for this long is its duplicate."""
 REGULAR = 3
 """This many messages show a detector at work, rather than someone who adds a box now and then."""
 
@@ -67,11 +70,15 @@ class Detector:
         """Each box with its own id, that of the track it overlaps, or a new one."""
         named = {one.id: one for one in proposals if one.id}
         loose = {n: Labelled(one.box, one.label) for n, one in enumerate(proposals) if not one.id}
+        # A hidden track has no senior's claim: the box is likelier that of what hides it.
+        by_claim = sorted(
+            self._tracks.by_id.items(), key=lambda item: item[1].estimate.status != Status.TRACKING
+        )
         for lost in (False, True):
             # A lost primary target is found only by its looks: a bystander may stand in its place.
             free = {
                 name: Labelled(self._box_on(name, shot), track.label)
-                for name, track in self._tracks.by_id.items()
+                for name, track in by_claim
                 if name not in named
                 and track.mark_on(shot).lost == lost
                 and not (lost and track.lost and name == self.settings.primary_id)
@@ -115,11 +122,12 @@ class Detector:
             twin = (
                 said.anonymous
                 and track.estimate.status is Status.TRACKING
-                and on_any(self._box_on(name, shot), list(confirmed.values()))
+                and on_any(self._box_on(name, shot), confirmed.values(), TWIN_OVERLAP)
             )
             detected = said.anonymous or said.hits >= REGULAR or track.lost
-            overdue = detected and 0 < timeout <= present.seconds - said.last_hit
-            if said.misses >= REGULAR and (twin or overdue):
+            unconfirmed = present.seconds - said.last_hit
+            overdue = detected and said.misses >= REGULAR and 0 < timeout <= unconfirmed
+            if overdue or (twin and said.misses > 1 and unconfirmed >= TWIN_SECONDS):
                 self._tracks.remove(name)
 
     def _box_on(self, name: str, shot: Shot) -> Box:

@@ -43,6 +43,8 @@ class Track:
     estimate: Estimate
     label: str = ""
     trail: deque[Mark] = field(default_factory=lambda: deque(maxlen=MAX_SHOTS))
+    corrected: int = -1
+    """The number of the shot on which its pose was last corrected."""
     depth: float | None = None
     """The last that was measured, in metres."""
 
@@ -62,7 +64,7 @@ class Track:
         return min(self.trail, key=lambda mark: abs(mark.number - shot.number))
 
     def shift(self, old: Pose, new: Pose) -> None:
-        """Moves the whole trail as `old` moves to `new`, so no error is corrected twice."""
+        """Moves the whole trail as `old` moves to `new`, so that a correction is no velocity."""
         across, down = new.x - old.x, new.y - old.y
         wider, higher = new.width / old.width, new.height / old.height
         for index, (number, seconds, place, lost) in enumerate(list(self.trail)):

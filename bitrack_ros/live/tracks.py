@@ -60,6 +60,10 @@ class Tracks:
         That costs one step however late the box is, where following it anew costs one a frame.
         """
         track = self.by_id[target_id]
+        # The last correction has changed that error, and acting on it again makes the box swing.
+        if shot.number <= track.corrected and shot is not present:
+            return
+        track.corrected = present.number
         then, measured = track.mark_on(shot).place, place_on(shot, box)
         track.shift(then, measured)
         corrected = track.trail[-1].place.rescaled(*present.size).box

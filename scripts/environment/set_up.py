@@ -88,7 +88,9 @@ def main() -> None:
     parser.add_argument("--sourced-ros", action="store_true")
     arguments = parser.parse_args()
     venv = arguments.venv
-    content = os.fsencode(f"{venv} {SHARED}") + b"".join(path.read_bytes() for path in sorted(INPUTS))
+    content = os.fsencode(f"{venv} {SHARED}") + b"".join(
+        path.read_bytes() for path in sorted(INPUTS)
+    )
     wanted, stamp = hashlib.sha256(content).hexdigest(), venv / "set_up.sha256"
     venv.mkdir(exist_ok=True)
     with (venv / "set_up.lock").open("w") as lock:

@@ -32,6 +32,29 @@ def test_a_match_corrects_the_present_pose_once_and_keeps_the_tracker():
     assert track.velocity((320, 240)) == pytest.approx((50, 0), abs=20)
 
 
+@pytest.mark.parametrize("late", [1, 4])
+def test_a_fast_noisy_detector_does_not_make_the_box_swing(late):
+    stage, random = Stage(), np.random.default_rng(0)
+    for index in range(100):
+        report = stage.play([index])
+        if index >= late:
+            box = Stage.box("a", index - late) + random.normal(0, 1.5, 4)
+            stage.offer(index - late, detection(tuple(box)))
+    assert list(report.estimates) == ["1"]
+    assert report.estimates["1"].box == pytest.approx(Stage.box("a", 99), abs=8)
+
+
+def test_of_two_tracks_on_one_object_the_younger_ends():
+    stage = Stage()
+    stage.offer(0, seen("a", 0), detection((30, 40, 40, 40)))
+    stage.play([0])
+    assert stage.ids == ["1", "2"]
+    for index in range(1, 20):
+        stage.play([index])
+        stage.offer(index, detection((25.5 + 2 * index, 40, 40, 40)))
+    assert stage.ids == ["1"]
+
+
 def test_a_known_id_at_another_place_starts_over_and_keeps_its_label():
     stage = Stage()
     stage.offer(0, seen("a", 0, "x"))
