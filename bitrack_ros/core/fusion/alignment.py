@@ -1,4 +1,4 @@
-"""Fine position, size, aspect and rotation, by fitting the target's patch to a Bi-2DPCA model."""
+"""Fine position, size, aspect and rotation, by fitting the target's patch to its usual texture."""
 
 import math
 
@@ -7,20 +7,15 @@ import numpy as np
 
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.patches import PATCH_SHAPE, PATCH_SIDE, cut, to_grey
-from bitrack_ros.core.sparse import sparse_code
-from bitrack_ros.core.subspace import Bi2dpca
 
-_RANK = 4
-_SPARSITY = 0.5
-_FORGETTING = 0.9
-_FIRST_WEIGHT = 10
+_RATE = 0.05
 _STEPS = 2
 _DAMPING = 0.02
-_DOUBTED, _TRUSTED = 0.72, 0.87
-"""Correlation with the mean patch: a target that bends or turns away stays under the first."""
-_REACH = 0.25
-_NEIGHBOURHOOD = 9
-_USE_CODE = 1
+_OUTLIER = 0.5
+"""The residual at which a pixel's weight is halved."""
+_HOPELESS, _DOUBTED, _TRUSTED = 0.35, 0.6, 0.75
+"""Correlations with the template. A target that bends or turns away stays under the second."""
+_NEIGHBOURHOOD = (9, 9)
 
 _ALL = np.ones(PATCH_SHAPE, np.float32)
 _RIM = np.ones((5, 5), np.uint8)
@@ -28,63 +23,62 @@ _ACROSS, _DOWN = np.meshgrid(*[np.linspace(-0.5, 0.5, PATCH_SIDE, dtype=np.float
 
 
 class Aligner:
-    """Gauss-Newton steps on the sparse coding's objective, so hidden pixels do not pull."""
+    """Robust Gauss-Newton steps towards a slowly changing template."""
 
     def __init__(self, frame: np.ndarray, pose: Pose) -> None:
-        self._subspace = Bi2dpca(np.array([_texture(frame, pose)] * _FIRST_WEIGHT), _RANK)
-        self._prepare(pose)
+        self.template = texture_of(frame, pose)
+        self.slopes = _slopes(self.template, pose)
 
-    def refine(self, frame: np.ndarray, pose: Pose, hidden: np.ndarray | None = None) -> Pose:
-        """The better pose, as far as the fit can be trusted."""
+    def refine(self, frame: np.ndarray, pose: Pose, hidden: np.ndarray | None) -> Pose:
+        """The fitted pose, as far as the fit can be trusted."""
         visible = _ALL if hidden is None else 1 - cv2.dilate(hidden.astype(np.float32), _RIM)
-        fitted, patch = pose, _texture(frame, pose)
-        fit = self._correlation(patch, visible)
-        if fit < _DOUBTED - _REACH:
-            return pose
-        model = self._subspace.mean
-        if _USE_CODE:
-            code = sparse_code(self._subspace, patch[None], _SPARSITY, iterations=2)
-            model = model + self._subspace.reconstruct(code.coefficients)[0]
-        for step in range(_STEPS):
-            if step:
-                patch = _texture(frame, fitted)
-            fitted = self._step(fitted, model - patch, visible)
-        fit = self._correlation(patch, visible)
+        fitted = pose
+        for _ in range(_STEPS):
+            patch = texture_of(frame, fitted)
+            fit = _correlation(patch * visible, self.template * visible)
+            if fit < _HOPELESS:
+                return pose
+            fitted = self._step(fitted, self.residual(patch), visible)
         trust = min(max((fit - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0)
         return Pose(*(old + trust * (new - old) for old, new in zip(pose, fitted, strict=True)))
 
-    def learn(self, frame: np.ndarray, pose: Pose) -> None:
-        self._subspace.learn(_texture(frame, pose)[None], _FORGETTING)
-        self._prepare(pose)
+    def residual(self, patch: np.ndarray) -> np.ndarray:
+        return self.template - patch
 
-    def _prepare(self, pose: Pose) -> None:
-        """How the mean patch changes with x, y, size, aspect, rotation and contrast."""
-        mean, aspect = self._subspace.mean, pose.width / pose.height
-        dx = cv2.Sobel(mean, cv2.CV_32F, 1, 0, ksize=1, scale=PATCH_SIDE / 2)
-        dy = cv2.Sobel(mean, cv2.CV_32F, 0, 1, ksize=1, scale=PATCH_SIDE / 2)
-        widen, heighten = dx * _ACROSS, dy * _DOWN
-        turn = dx * _DOWN / aspect - dy * _ACROSS * aspect
-        slopes = [dx, dy, widen + heighten, (widen - heighten) / 2, turn, mean]
-        self._slopes = np.array(slopes).reshape(len(slopes), -1)
+    def learn(self, frame: np.ndarray, pose: Pose) -> None:
+        self.template += _RATE * (texture_of(frame, pose) - self.template)
+        self.slopes = _slopes(self.template, pose)
 
     def _step(self, pose: Pose, residual: np.ndarray, visible: np.ndarray) -> Pose:
-        weighted = self._slopes * (visible / (1 + (residual / _SPARSITY) ** 2)).ravel()
-        curvature = weighted @ self._slopes.T
+        slopes = self.slopes.reshape(len(self.slopes), -1)
+        weighted = slopes * (visible / (1 + (residual / _OUTLIER) ** 2)).ravel()
+        curvature = weighted @ slopes.T
         curvature.flat[:: len(curvature) + 1] += _DAMPING * curvature[2, 2] + 1e-3
-        solution = cv2.solve(curvature, weighted @ residual.ravel(), flags=cv2.DECOMP_CHOLESKY)[1]
-        across, down, size, aspect, turn, _ = solution.ravel().clip(-0.2, 0.2).tolist()
+        pull = weighted @ residual.reshape(-1, 1)
+        solution = cv2.solve(curvature, pull, flags=cv2.DECOMP_CHOLESKY)[1].ravel().tolist()
+        across, down, size, aspect, turn, _ = (min(max(x, -0.2), 0.2) for x in solution)
         pose = pose.moved(across, down)._replace(theta=pose.theta + turn)
         return pose.grown(math.exp(size + aspect / 2), math.exp(size - aspect / 2))
 
-    def _correlation(self, patch: np.ndarray, visible: np.ndarray) -> float:
-        patch, mean = patch * visible, self._subspace.mean * visible
-        return float(np.vdot(patch, mean)) / (cv2.norm(patch) * cv2.norm(mean) + 1e-6)
 
-
-def _texture(frame: np.ndarray, pose: Pose) -> np.ndarray:
+def texture_of(frame: np.ndarray, pose: Pose) -> np.ndarray:
     """The grey patch with local brightness and contrast taken out, so that light does not count."""
-    near = _NEIGHBOURHOOD, _NEIGHBOURHOOD
     patch = cv2.GaussianBlur(to_grey(cut(frame, pose, PATCH_SHAPE)), (3, 3), 0)
-    patch -= cv2.blur(patch, near)
-    contrast = np.sqrt(np.abs(cv2.blur(patch * patch, near)))
-    return patch / (contrast + np.float32(0.3 * cv2.norm(patch) / PATCH_SIDE + 1 / 255))
+    patch -= cv2.blur(patch, _NEIGHBOURHOOD)
+    energy = patch * patch
+    contrast = np.sqrt(np.abs(cv2.blur(energy, _NEIGHBOURHOOD)))
+    return patch / (contrast + np.float32(0.3 * math.sqrt(energy.sum()) / PATCH_SIDE + 1 / 255))
+
+
+def _slopes(template: np.ndarray, pose: Pose) -> np.ndarray:
+    """(6, rows, columns): how it changes with x, y, size, aspect, rotation and contrast."""
+    dx = cv2.Sobel(template, cv2.CV_32F, 1, 0, ksize=1, scale=PATCH_SIDE / 2)
+    dy = cv2.Sobel(template, cv2.CV_32F, 0, 1, ksize=1, scale=PATCH_SIDE / 2)
+    widen, heighten, aspect = dx * _ACROSS, dy * _DOWN, pose.width / pose.height
+    turn = dx * _DOWN / aspect - dy * _ACROSS * aspect
+    return np.array([dx, dy, widen + heighten, (widen - heighten) / 2, turn, template])
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    energy = float(np.vdot(first, first)) * float(np.vdot(second, second))
+    return float(np.vdot(first, second)) / math.sqrt(energy + 1e-12)

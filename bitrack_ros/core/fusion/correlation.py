@@ -8,7 +8,6 @@ _INERTIA = 15.0
 """STRCF's μ: the cost of moving away from the last filter."""
 _PENALTIES = (1.0, 10.0)
 """ADMM's penalty at each step."""
-_FILL = 1.0
 _RECENT_RATE = 0.07
 _LABEL_WIDTH = 1 / 16
 """Of the wanted response, relative to the target's side."""
@@ -56,7 +55,7 @@ class CorrelationFilter:
             shares = cv2.resize(
                 hidden.astype(np.float32), self._inside.shape[::-1], None, 0, 0, cv2.INTER_AREA
             )
-            spectrum += self._kept(self._recent - spectrum, np.minimum(shares * _FILL, 1))
+            spectrum += self._kept(self._recent - spectrum, shares)
         self._recent += _RECENT_RATE * (spectrum - self._recent)
         self._solve(spectrum, _INERTIA)
 

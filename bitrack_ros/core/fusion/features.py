@@ -37,13 +37,19 @@ def halved(picture: np.ndarray) -> np.ndarray:
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
+def gradient(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The slope across, the slope down, and their magnitude."""
+    across = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1)
+    down = cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
+    # OpenCV's own magnitude varies with memory alignment, and results must repeat exactly.
+    return across, down, np.sqrt(across * across + down * down)
+
+
 def gradient_cells(grey: np.ndarray) -> np.ndarray:
     """(DIRECTIONS, rows, columns): each cell's gradient histogram, relative to its neighbours."""
     rows, columns = grey.shape[0] // CELL, grey.shape[1] // CELL
-    strength, angle = cv2.cartToPolar(
-        cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1)
-    )
-    direction = cv2.convertScaleAbs(angle, alpha=DIRECTIONS / (2 * np.pi)).ravel()
+    across, down, strength = gradient(grey)
+    direction = cv2.convertScaleAbs(cv2.phase(across, down), alpha=DIRECTIONS / (2 * np.pi)).ravel()
     bins = np.multiply(direction, rows * columns, dtype=np.intp)
     bins += _cell_of_pixel(rows, columns)
     sums = np.bincount(bins, strength.ravel(), (DIRECTIONS + 1) * rows * columns)

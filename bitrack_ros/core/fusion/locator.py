@@ -26,7 +26,6 @@ _TARGET_CELLS = 8
 _MAX_ASPECT = 4.0
 """A thinner target is stretched to this shape."""
 _COLOUR_WEIGHT = 0.2
-_HC = 0
 _PRIOR_WIDTH = 2.0
 """Of the preference for small moves, in target sides."""
 
@@ -47,8 +46,6 @@ class Sighting(NamedTuple):
     pose: Pose
     peak: float
     """The filter's response there."""
-    colour: float
-    """The mean colour likeness in the box."""
     palette: float
     """The agreement of the box's colour histogram with the target's."""
     window: Window
@@ -70,26 +67,22 @@ class Locator:
         spectrum = _spectrum(window, self._colour.likeness(window.half_size))
         self._filter = CorrelationFilter(spectrum, self.size)
 
-    def locate(
-        self, frame: np.ndarray, expected: Pose, hidden: np.ndarray | None = None
-    ) -> Sighting:
+    def locate(self, frame: np.ndarray, expected: Pose, trust_colour: bool = True) -> Sighting:
         window = self._window(frame, expected)
         likeness = self._colour.likeness(window.half_size)
         spectrum = _spectrum(window, likeness)
         matches = self._filter.respond(spectrum)
         width, height = self.size.tolist()
         colours = cv2.blur(likeness, (2 * round(width), 2 * round(height)))
-        response = (
-            cv2.scaleAdd(colours, _COLOUR_WEIGHT * (hidden is None or _HC), matches) * self._prior
-        )
+        response = cv2.scaleAdd(colours, _COLOUR_WEIGHT * trust_colour, matches) * self._prior
 
         column, row = (index + 1 for index in cv2.minMaxLoc(response[1:-1, 1:-1])[3])
         across = (column - _CELLS + vertex(*response[row, column - 1 : column + 2].tolist())) / 2
         down = (row - _CELLS + vertex(*response[row - 1 : row + 2, column].tolist())) / 2
         pose = expected.moved(across / width, down / height)
-        peak, colour = float(matches[row, column]), float(colours[row, column])
+        peak = float(matches[row, column])
         palette = self._colour.agreement(window.half_size, (column, row))
-        return Sighting(pose, peak, colour, palette, window, (across, down), spectrum, response)
+        return Sighting(pose, peak, palette, window, (across, down), spectrum, response)
 
     def learn(self, sighting: Sighting, hidden: np.ndarray | None = None) -> None:
         """Learns the sighting, but for the `hidden` part of its box."""
@@ -97,6 +90,13 @@ class Locator:
         if hidden is None:
             self._colour.learn(sighting.window.half_size, (_CELLS + 2 * across, _CELLS + 2 * down))
         self._filter.learn(sighting.spectrum, sighting.offset, hidden)
+
+    def moved_to(self, sighting: Sighting, pose: Pose) -> Sighting:
+        """The sighting, with its target at the centre of a refined pose."""
+        (a, b, x), (c, d, y) = sighting.window.expected.matrix.tolist()
+        x, y = pose.x - x, pose.y - y
+        across, down = self.size * (d * x - b * y, a * y - c * x) / (a * d - b * c)
+        return sighting._replace(offset=(float(across), float(down)))
 
     def look_alikes(self, sighting: Sighting, count: int) -> list[Pose]:
         """The places beside the target that the filter likes best."""

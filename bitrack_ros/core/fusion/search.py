@@ -11,11 +11,20 @@ from bitrack_ros.core.fusion.scan import nth_tile, scan
 from bitrack_ros.core.geometry import Pose
 
 _NEARBY_FRAMES = 60
-"""For this long, every other scan is of the tile where the target vanished."""
+"""For this long, each frame looks where the target should be, and every other scan around it."""
 _PROMISING = 2.5
 """A lead this close to the odds needed is looked at again."""
 _LOOKS = 2
-_NEED = (-1.5, 1.25, 0.5, 1.0, 10.0)
+
+# The log-odds needed after so many frames lost. A long search meets more that can deceive it,
+# while just after a loss the target cannot be far away, nor of another size.
+_FRAMES_LOST = (0, 40, 100, 300)
+_NEEDED_NEAR = (-1.5, -0.5, 1.5, 4.0)
+_NEEDED_FAR = (5.0, 2.0, 2.5, 4.0)
+_RESIZE_COST = (10.0, 4.0, 2.0, 0.0)
+_RIVAL_FRAMES = 10
+"""What is found far away this soon is a look-alike, which the target will have to beat."""
+_BEST_RIVAL = 4.5
 
 
 class Search:
@@ -25,6 +34,7 @@ class Search:
         self._appearance, self._judge = appearance, judge
         self._frames = self._tiles = self._looks = 0
         self._lead: Pose | None = None
+        self._rival = 0.0
 
     def look(self, frame: np.ndarray, motion: Motion) -> Observation | None:
         """The target, if it is found in this frame."""
@@ -35,16 +45,16 @@ class Search:
             if self._surplus(near, expected) > 0:
                 return near
 
-        followed = self._lead is not None
-        far = self._appearance.examine(frame, self._lead or self._next_lead(frame, expected))
-        surplus = self._surplus(far, expected)
-        if followed and surplus > 0:
-            return far
-        self._looks = self._looks + 1 if followed else 0
-        self._lead = far.pose if surplus > -_PROMISING and self._looks < _LOOKS else None
+        seen_before = self._lead is not None
+        lead = self._appearance.examine(frame, self._lead or self._scan(frame, expected))
+        surplus = self._surplus(lead, expected)
+        if seen_before and surplus > 0:
+            return lead
+        self._looks = self._looks + 1 if seen_before else 0
+        self._lead = lead.pose if surplus > -_PROMISING and self._looks < _LOOKS else None
         return None
 
-    def _next_lead(self, frame: np.ndarray, expected: Pose) -> Pose:
+    def _scan(self, frame: np.ndarray, expected: Pose) -> Pose:
         middle = expected
         if self._frames > _NEARBY_FRAMES or self._frames % 2 == 0:
             middle = nth_tile(self._tiles, expected, frame.shape)
@@ -52,13 +62,16 @@ class Search:
         return scan(frame, middle, self._appearance.memory)
 
     def _surplus(self, seen: Observation, expected: Pose) -> float:
-        """Log-odds beyond those needed: the longer and wider a search, the more can deceive it."""
-        sides = math.hypot(seen.pose.x - expected.x, seen.pose.y - expected.y) / expected.side
-        needed = _NEED[0] + _NEED[1] * math.log1p(min(self._frames, 300) / 5)
-        needed += min(_NEED[2] * sides**2 / (1 + self._frames / 10), _NEED[3])
-        needed += (
-            _NEED[4]
-            * max(abs(math.log(seen.pose.side / expected.side)) - 0.1, 0)
-            / (1 + self._frames / 50)
+        """Log-odds beyond those that this place and size need now."""
+        near, far, resize_cost = (
+            float(np.interp(self._frames, _FRAMES_LOST, table))
+            for table in (_NEEDED_NEAR, _NEEDED_FAR, _RESIZE_COST)
         )
-        return self._judge.back_again(seen.cues) - needed
+        log_odds = self._judge.back_again(seen.cues)
+        sides = math.hypot(seen.pose.x - expected.x, seen.pose.y - expected.y) / expected.side
+        nearness = math.exp(-0.5 * (sides / (1.5 + self._frames / 30)) ** 2)
+        needed = near + (1 - nearness) * (max(far, self._rival) - near)
+        needed += resize_cost * max(abs(math.log(seen.pose.side / expected.side)) - 0.1, 0)
+        if self._frames <= _RIVAL_FRAMES and nearness < 0.2:
+            self._rival = min(max(self._rival, log_odds + 1), _BEST_RIVAL)
+        return log_odds - needed
