@@ -7,6 +7,7 @@ from itertools import count
 from bitrack_ros.core.errors import InputError
 from bitrack_ros.core.estimate import Status
 from bitrack_ros.core.geometry import Box, checked_box, overlap
+from bitrack_ros.core.targets import MAX_TARGETS
 from bitrack_ros.live.association import Labelled, match, on_any
 from bitrack_ros.live.history import Shot
 from bitrack_ros.live.proposals import Proposal
@@ -70,6 +71,8 @@ class Detector:
         """Each box with its own id, that of the track it overlaps, or a new one."""
         named = {one.id: one for one in proposals if one.id}
         loose = {n: Labelled(one.box, one.label) for n, one in enumerate(proposals) if not one.id}
+        if len(named) + len(loose) < len(proposals):
+            self._warn("Several boxes in one message have the same id: the last one counts")
         # A hidden track has no senior's claim: the box is likelier that of what hides it.
         by_claim = sorted(
             self._tracks.by_id.items(), key=lambda item: item[1].estimate.status != Status.TRACKING
@@ -87,7 +90,9 @@ class Detector:
                 named[name] = proposals[number]
                 del loose[number]
         for number, unmatched in loose.items():
-            if not on_any(unmatched.box, [one.box for one in named.values()]):
+            if len(named) > MAX_TARGETS:  # The one too many is refused, and speaks for the rest.
+                break
+            if not on_any(unmatched.box, (one.box for one in named.values())):
                 fresh = (name for name in map(str, self._numbers) if name not in named)
                 named[next(n for n in fresh if n not in self._tracks.by_id)] = proposals[number]
         return list(named.items())
@@ -103,12 +108,11 @@ class Detector:
         if was_lost and track.lost:
             self._tracks.revive(name, shot, box)
             return True
-        # A detector boxes only what it sees of a hidden object, where the track keeps the whole.
+        # On an occluded track, a box may be of its visible part alone, or of what hides it.
         *_, width, height = self._box_on(name, shot)
-        is_part = (
-            track.estimate.status is Status.OCCLUDED and box[2] * box[3] < WHOLE * width * height
-        )
-        if not (was_lost or track.lost or (is_part and not proposal.id)):
+        risky = box[2] * box[3] < WHOLE * width * height or name == self.settings.primary_id
+        doubted = risky and track.estimate.status is Status.OCCLUDED and not proposal.id
+        if not (was_lost or track.lost or doubted):
             self._tracks.correct(name, shot, box, present)
         return False
 

@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from rclpy.node import Node
-from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 
@@ -56,7 +56,8 @@ class ReplayNode(Node):
 
     def _send(self, frame: Frame) -> bool:
         """Returns whether the first box went with it. On a loop the tracker restarts by itself."""
-        header = Header(stamp=Time(nanoseconds=frame.stamp_ns).to_msg(), frame_id=frame.frame_id)
+        seconds, rest = divmod(frame.stamp_ns, 10**9)
+        header = Header(stamp=Time(sec=seconds, nanosec=rest), frame_id=frame.frame_id)
         if self._clock_publisher:
             self._clock_publisher.publish(Clock(clock=header.stamp))
         box = None

@@ -1,6 +1,7 @@
 """The tracker node: messages in, one call to the `Follower`, messages out."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from rclpy.node import Node
@@ -53,7 +54,7 @@ class TrackerNode(Node):
         self.create_service(Trigger, "~/reset", self._on_reset)
         self._depth, self._image = self._depth_input(settings), self._image_input(settings)
 
-        self._apply(settings, NodeSettings(), at_start=True)
+        self._apply(settings, old=replace(settings, initial_roi=""))
         on_change(self, settings, lambda new: self._apply(new, self._follower.settings))
         steady_timer(self, _DISCOVERY_SECONDS, self._follow_publishers)
         steady_timer(self, 1.0, lambda: diagnostics.publish(self._image.topic))
@@ -87,15 +88,15 @@ class TrackerNode(Node):
         response.success, response.message = True, f"Targets dropped: {self._follower.reset()}"
         return response
 
-    def _apply(self, new: NodeSettings, old: NodeSettings, at_start: bool = False) -> None:
+    def _apply(self, new: NodeSettings, old: NodeSettings) -> None:
         self._follower.reconfigure(new)
         self._locator.settings, self._picker.click_size = new, new.click_size
         if new.initial_roi and new.initial_roi != old.initial_roi:
             self._reporter.send(self._follower.pick(parse_box("initial_roi", new.initial_roi)))
-        if not at_start and new.image_transport != old.image_transport:
+        if new.image_transport != old.image_transport:
             self._image.close()
             self._image = self._image_input(new)
-        if not at_start and new.depth.transport != old.depth.transport:
+        if new.depth.transport != old.depth.transport:
             self._depth.close()
             self._depth = self._depth_input(new)
 

@@ -1,7 +1,6 @@
 """A camera on the generated scene, which shows the node one frame at a time."""
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.duration import Duration
 from sensor_msgs.msg import Image, RegionOfInterest
 from vision_msgs.msg import Detection2D, Detection2DArray
 
@@ -63,7 +62,6 @@ class Studio(Rig):
     def send(self, publisher, message):
         """Returns once the node has dealt with the message."""
         publisher.publish(message)
-        publisher.wait_for_all_acked(Duration(seconds=10))
         self.meet()
 
     def says(self, *words):

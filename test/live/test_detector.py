@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from plain_messages import Stage, detection, image, near
 
+from bitrack_ros.core.estimate import Status
 from bitrack_ros.live.association import Labelled, match
 
 
@@ -53,6 +56,22 @@ def test_of_two_tracks_on_one_object_the_younger_ends():
         stage.play([index])
         stage.offer(index, detection((25.5 + 2 * index, 40, 40, 40)))
     assert stage.ids == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("primary_id", "box", "moves"),
+    [("0", (26, 40, 40, 40), True), ("0", (20, 40, 24, 40), False), ("1", (26, 40, 40, 40), False)],
+)
+def test_an_occluded_track_is_not_moved_to_its_visible_part_nor_the_primary_at_all(
+    primary_id, box, moves
+):
+    stage = Stage(primary_id=primary_id)
+    stage.offer(0, seen("a", 0))
+    stage.play([0])
+    track = stage.follower.tracks.by_id["1"]
+    track.estimate, before = replace(track.estimate, status=Status.OCCLUDED), track.trail[-1]
+    stage.offer(0, detection(box))
+    assert (stage.ids, track.trail[-1] != before) == (["1"], moves)
 
 
 def test_a_known_id_at_another_place_starts_over_and_keeps_its_label():

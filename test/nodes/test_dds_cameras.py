@@ -9,6 +9,7 @@ import numpy as np
 from dds_studio import SCENE, frame, on_robot, values_of
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -53,21 +54,31 @@ def test_a_camera_that_starts_late_and_restarts_with_another_qos_size_and_encodi
     assert on_robot(found["0"], 19, large)
 
 
-def test_damaged_frames_are_skipped_counted_and_named_once(rig):
+def test_damaged_frames_are_skipped_counted_and_named_without_a_flood(rig):
     health = diagnostics_of(rig)
     rig.open_on_robot()
     rig.show(0)
     for index in range(1, 5):
         short = frame(index)
-        short.data = short.data[: 1000 * index]
+        short.data = short.data[:1000]
         rig.send(rig.camera, short)
     unknown = frame(5)
     unknown.encoding = "hologram"
     rig.send(rig.camera, unknown)
     rig.says("Skipped a frame", "hologram")
-    assert 1 <= rig.log.count("too little data") < 4
+    assert rig.log.count("too little data") in (1, 2)
     assert on_robot(rig.show(6)["0"], 6)
     rig.until(lambda: values_of(health()).get("bad_frames") == "5")
+
+
+def test_a_message_that_rclpy_cannot_read_does_not_end_the_node(rig):
+    rig.open_on_robot()
+    rig.show(0)
+    rig.camera.publish(serialize_message(frame(1)).replace(b"optical", b"\xff" * 7))
+    rig.meet()
+    assert on_robot(rig.show(2)["0"], 2)
+    assert rig.stop() == 0
+    rig.process = None
 
 
 def test_a_padded_big_endian_thermal_camera_without_stamps(rig):
