@@ -4,12 +4,24 @@ import time
 
 from vision_msgs.msg import Detection2DArray
 
-from benchmarks.node.bench import bench, mosaic, parse, there_and_back
+from benchmarks.node.bench import Clip, bench, mosaic, parse, there_and_back
 from benchmarks.node.messages import header_of
+from bitrack_ros.core.targets import Targets
 from bitrack_ros.nodes.messages import image_message
 
 RATE = 30
 CLIP_FRAMES = 200
+
+
+def bare_seconds(clip: Clip) -> float:
+    """CPU time a frame of the same trackers, without a node."""
+    targets = Targets()
+    for number, box in enumerate(clip.boxes):
+        targets.add(str(number), clip.images[0], box)
+    began = time.process_time()
+    for image in clip.images[1:]:
+        targets.update(image)
+    return (time.process_time() - began) / (len(clip.images) - 1)
 
 
 def main() -> None:
@@ -34,6 +46,7 @@ def main() -> None:
     print(f"{len(boxes)} targets, of which {seen:.1f} are seen on the average frame")
     print(f"answered {len(heard)} of {arguments.frames} frames: {len(heard) / seconds:.1f} Hz")
     print(f"node's CPU: {1e3 * cpu / len(heard):.1f} ms a frame, {cpu / seconds:.0%} of a core")
+    print(f"the trackers alone: {1e3 * bare_seconds(Clip(images, boxes)):.1f} ms a frame")
 
 
 if __name__ == "__main__":
