@@ -6,6 +6,8 @@
     method: "fusion"
     # The same seed and frames give the same results
     seed: 0
+    # Frames for which a lost target is searched for; 0 never gives up
+    give_up_after: 9000
     # With compressed, images come from their topic plus /compressed
     image_transport: "raw"
     # x,y,w,h of a target to start on the first image

@@ -7,16 +7,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from benchmarks.default_tracker.footage import Clip
+
 SHAPES = ("straight", "slanted", "round")
 LEAD_IN = 40
 ABSENCE = 40
-
-
-class Clip(NamedTuple):
-    """Frames, and the target's box (x, y, w, h) in each."""
-
-    frames: Sequence[np.ndarray]
-    boxes: np.ndarray
 
 
 class Shot(NamedTuple):
@@ -83,6 +78,12 @@ def excerpt(clip: Clip, length: int, random: np.random.Generator) -> Clip:
     steps = (random.integers(max(count - length, 0) + 1) + np.arange(length)) % (2 * count - 2)
     indices = np.minimum(steps, 2 * count - 2 - steps)
     return Clip([clip.frames[index] for index in indices], clip.boxes[indices])
+
+
+def untouched(clip: Clip, step: int = 1) -> Iterator[Shot]:
+    return (
+        Shot(*shot, "before") for shot in zip(clip.frames[::step], clip.boxes[::step], strict=True)
+    )
 
 
 def partly_hidden(

@@ -22,6 +22,12 @@ class TrackerConfig(Settings):
 
     method: str = setting("fusion", "The tracking method", choices=METHODS)
     seed: int = setting(0, "The same seed and frames give the same results", low=0, high=2**31 - 1)
+    give_up_after: int = setting(
+        9000,
+        "Frames for which a lost target is searched for; 0 never gives up",
+        low=0,
+        high=10**9,
+    )
     motion: MotionSettings = field(default_factory=MotionSettings)
     bi2dpca: Bi2dpcaSettings = field(default_factory=Bi2dpcaSettings)
     lda2d: Lda2dSettings = field(default_factory=Lda2dSettings)

@@ -50,6 +50,8 @@ class Tracker:
         self._method: Method | None = None
         self._to_eight_bits = EightBitMapper()
         self._frame_shape = (0, 0)
+        self._loss: Estimate | None = None
+        self._frames_lost = 0
 
     def init(self, frame: np.ndarray, box: Iterable[float]) -> Estimate:
         """Starts, or starts over, on the target in `box`: x, y, width, height."""
@@ -58,25 +60,34 @@ class Tracker:
         self._to_eight_bits = EightBitMapper()
         self._method = _METHODS[self.config.method](self._to_eight_bits(frame), pose, self.config)
         self._frame_shape = frame.shape[0], frame.shape[1]
-        return _given(pose)
+        return self._note(_given(pose))
 
     def update(self, frame: np.ndarray) -> Estimate:
         """Finds the target in the next frame, which may have another size than the last."""
         frame = _checked_frame(frame)
-        return self._method_for(frame).update(self._to_eight_bits(frame))
+        method = self._method_for(frame)
+        if self._loss is not None and 0 < self.config.give_up_after < self._frames_lost:
+            return self._loss
+        estimate = method.update(self._to_eight_bits(frame))
+        return self._note(estimate)
 
     def correct(self, frame: np.ndarray, box: Iterable[float]) -> Estimate:
         """Moves the track to a box from a detector, and keeps what it has learned."""
         frame = _checked_frame(frame)
         pose = Pose.of_box(checked_box(box, frame.shape))
         self._method_for(frame).correct(self._to_eight_bits(frame), pose)
-        return _given(pose)
+        return self._note(_given(pose))
 
     def reconfigure(self, config: TrackerConfig) -> None:
         """Changes settings. The method, the seed and models' sizes wait for the next `init`."""
         self.config = config
         if self._method is not None:
             self._method.config = config
+
+    def _note(self, estimate: Estimate) -> Estimate:
+        self._loss = estimate if estimate.status is Status.LOST else None
+        self._frames_lost = 0 if self._loss is None else self._frames_lost + 1
+        return estimate
 
     def _method_for(self, frame: np.ndarray) -> Method:
         if self._method is None:

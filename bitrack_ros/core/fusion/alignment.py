@@ -8,12 +8,12 @@ import numpy as np
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.patches import PATCH_SHAPE, PATCH_SIDE, cut, to_grey
 
-_RATE = 0.05
+_RATE = 0.025
 _STEPS = 2
-_DAMPING = 0.02
+_DAMPING = 0.08
 _OUTLIER = 0.5
 """The residual at which a pixel's weight is halved."""
-_HOPELESS, _DOUBTED, _TRUSTED = 0.35, 0.6, 0.75
+_HOPELESS, _DOUBTED, _TRUSTED = 0.4, 0.65, 0.8
 """Correlations with the template. A target that bends or turns away stays under the second."""
 _NEIGHBOURHOOD = (9, 9)
 

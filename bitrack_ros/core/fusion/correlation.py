@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import scipy.fft
 
-_INERTIA = 15.0
+_INERTIA = 10.0
 """STRCF's μ: the cost of moving away from the last filter."""
 _PENALTIES = (1.0, 10.0)
 """ADMM's penalty at each step."""

@@ -1,11 +1,13 @@
 """From what the models say of a place, to the odds that the target is there."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from bitrack_ros.core.fusion.occlusion import Occlusion
+from bitrack_ros.core.fusion.weights import WEIGHTS
 
 
 class Cues(NamedTuple):
@@ -23,29 +25,32 @@ class Cues(NamedTuple):
     """Agreement of the colour histograms."""
 
 
-_TYPICAL = Cues(-1.9, -2.0, 0.7, -2.3, 0.9, 0.8)
-_USUAL_RATE = 0.03
-_YOUTH = 3.0
+TERMS = (
+    *Cues._fields,
+    *(f"{cue} less usual" for cue in Cues._fields),
+    "hidden share",
+    "surprise",
+    "constant",
+)
+"""What `Judge.terms` holds."""
 
-_STAYING = np.array(
-    [
-        [3.46, 0.11, 1.21, 0.7, -0.24, 1.77, 0.15, -0.78, -3.4, -0.2, 6.01, 3.68, 2.2, -1.53, 9.02],
-        [2.18, 0.0, 2.05, 0.0, 0.0, 0.0, 6.46, 0.0, -1.54, 0.0, 0.0, 0.0, 0.0, 0.0, 1.61],
-    ]
+_TYPICAL = Cues(
+    peak=-1.9, jump=-2.0, resemblance=0.7, colour_distance=-2.3, margin=0.9, palette=0.8
 )
-_RETURNING = np.array(
-    [
-        [2.84, 0.0, 3.29, 1.19, 2.95, 4.34, 0.73, 0.0, 1.76, -0.44, 0.85, 6.07, 0.0, 0.0, 5.46],
-        [3.94, 0.0, 4.21, 0.0, 0.0, 0.0, 2.05, 0.0, 2.74, 0.0, 0.0, 0.0, 0.0, 0.0, 5.77],
-    ]
-)
-_OVERLAPPING = _STAYING[0]
+_USUAL_RATE = 0.03
+_YOUTH_ALLOWANCE, _YOUTH_FRAMES = 5.0, 15
+"""Models that know only one view match the next ones poorly, even if they are the target."""
 
 
 class Judge:
-    """Weighs each cue both by itself and against what is usual for this target."""
+    """Logistic models that weigh each cue by itself, and against what is usual for this target.
 
-    def __init__(self) -> None:
+    Presence has a second, stricter model on structure alone, which a change of light leaves be.
+    """
+
+    def __init__(self, weights: Mapping[str, Sequence[float]] = WEIGHTS) -> None:
+        models = np.array([weights[term] for term in TERMS]).T
+        self._staying, self._returning, self._overlapping = models[:2], models[2:4], models[4]
         self._usual = np.array(_TYPICAL)
         self._lessons = 1
 
@@ -59,14 +64,13 @@ class Judge:
 
     def still_there(self, cues: Cues, occlusion: Occlusion) -> float:
         """Log-odds that a followed target has not gone."""
-        return float((_STAYING @ self.terms(cues, occlusion)).max()) + _YOUTH * max(
-            1 - self._lessons / 15, 0
-        )
+        allowance = _YOUTH_ALLOWANCE * max(1 - self._lessons / _YOUTH_FRAMES, 0)
+        return float(max(self._staying @ self.terms(cues, occlusion))) + allowance
 
     def back_again(self, cues: Cues) -> float:
         """Log-odds that a place found by searching is the lost target."""
-        return float((_RETURNING @ self.terms(cues)).max())
+        return float(max(self._returning @ self.terms(cues)))
 
     def score(self, cues: Cues, occlusion: Occlusion) -> float:
         """The chance that the box overlaps the target by more than half."""
-        return float(expit(_OVERLAPPING @ self.terms(cues, occlusion)))
+        return float(expit(self._overlapping @ self.terms(cues, occlusion)))

@@ -25,7 +25,7 @@ _TARGET_CELLS = 8
 """The target's side in the window, which so spans 4.5 targets."""
 _MAX_ASPECT = 4.0
 """A thinner target is stretched to this shape."""
-_COLOUR_WEIGHT = 0.2
+_COLOUR_WEIGHT = 0.25
 _PRIOR_WIDTH = 2.0
 """Of the preference for small moves, in target sides."""
 

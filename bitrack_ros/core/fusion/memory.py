@@ -39,8 +39,8 @@ class Memory:
     def __init__(self, view: np.ndarray, look_alikes: np.ndarray) -> None:
         self._structures = _structure(view[None])
         self._colours = view[None, DIRECTIONS:]
-        self._lda = Lda2d(view[None], look_alikes, _LDA_RANK, ridge=_LDA_RIDGE)
-        self._prepare()
+        self.lda = Lda2d(view[None], look_alikes, _LDA_RANK, ridge=_LDA_RIDGE)
+        self.prepare()
 
     def resemblance(self, views: np.ndarray) -> np.ndarray:
         """For each view, the best correlation of its structure with a remembered one's."""
@@ -54,11 +54,11 @@ class Memory:
 
     def margin(self, view: np.ndarray) -> float:
         """The 2D-LDA's decision: 1 at the target's mean, and 0 at its look-alikes'."""
-        return float(np.vdot(self.template, view)) - self._origin
+        return float(np.vdot(self.template, view)) - self.origin
 
     def learn(self, view: np.ndarray, look_alikes: np.ndarray) -> None:
-        self._lda.learn(view[None], look_alikes, _FORGETTING)
-        self._prepare()
+        self.lda.learn(view[None], look_alikes, _FORGETTING)
+        self.prepare()
         if self.resemblance(view[None])[0] > _DISTINCT:
             return
         self._structures = np.concatenate([self._structures, _structure(view[None])])
@@ -71,13 +71,13 @@ class Memory:
             self._structures = np.delete(self._structures, redundant, axis=0)
             self._colours = np.delete(self._colours, redundant, axis=0)
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
         """With equal covariances the Bayes decision is linear, and so can be slid over a frame."""
-        lda = self._lda
+        lda = self.lda
         gap = lda.target.mean - lda.background.mean
         template = lda.left_axes @ (lda.left_axes.T @ gap @ lda.right_axes) @ lda.right_axes.T
         self.template = template / (np.vdot(template, gap) + np.float32(1e-6))
-        self._origin = float(np.vdot(self.template, lda.background.mean))
+        self.origin = float(np.vdot(self.template, lda.background.mean))
 
 
 def _structure(views: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ _RUNGS = 13
 _STEP = 1.04
 _PATCH_CELLS = 0.75
 """A patch's cells for each of the window's."""
-_RATE = 0.04
+_RATE = 0.03
 _RIDGE = 0.01
 
 

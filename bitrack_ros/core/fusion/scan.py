@@ -10,7 +10,7 @@ from bitrack_ros.core.fusion.memory import VIEW_CELLS, Memory, cell_features
 from bitrack_ros.core.fusion.peaks import strongest
 from bitrack_ros.core.geometry import Pose
 
-_ZOOMS = (1.0, 1.4, 0.71, 2.0, 0.52)
+ZOOMS = (1.0, 1.4, 0.71, 2.0, 0.52)
 _TILE_CELLS = 68
 _SHORTLIST = 5
 _SMALLEST_SIDE = 10.0
@@ -56,7 +56,7 @@ def _layouts(target: Pose, frame_shape: Sequence[int]) -> list[tuple[Pose, int, 
     reach = _TILE_CELLS / VIEW_CELLS - 1  # Neighbours overlap by one target.
     sizes = [
         target.grown(zoom, zoom)
-        for zoom in _ZOOMS
+        for zoom in ZOOMS
         if zoom >= 1 or zoom * target.side >= _SMALLEST_SIDE
     ]
     return [

@@ -69,7 +69,7 @@ class Search:
         )
         log_odds = self._judge.back_again(seen.cues)
         sides = math.hypot(seen.pose.x - expected.x, seen.pose.y - expected.y) / expected.side
-        nearness = math.exp(-0.5 * (sides / (1.5 + self._frames / 30)) ** 2)
+        nearness = math.exp(-0.5 * (sides / (1.0 + self._frames / 24)) ** 2)
         needed = near + (1 - nearness) * (max(far, self._rival) - near)
         needed += resize_cost * max(abs(math.log(seen.pose.side / expected.side)) - 0.1, 0)
         if self._frames <= _RIVAL_FRAMES and nearness < 0.2:

@@ -8,13 +8,14 @@ from bitrack_ros.core.fusion.appearance import Appearance, Observation
 from bitrack_ros.core.fusion.evidence import Judge
 from bitrack_ros.core.fusion.motion import Motion
 from bitrack_ros.core.fusion.occlusion import OcclusionModel
+from bitrack_ros.core.fusion.review import Review
 from bitrack_ros.core.fusion.search import Search
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.patches import PATCH_SHAPE
 
 _OCCLUDED_SHARE = 0.15
 _DOUBTFUL = -1.0
-_PATIENCE = 4.0
+_PATIENCE = 5.0
 """Log-odds under `_DOUBTFUL` add up, and this many lose the target: one bad frame may pass."""
 _LEARNABLE = -2.0
 
@@ -27,6 +28,7 @@ class FusionMethod:
         self.appearance = Appearance(frame, pose)
         self.occlusion = OcclusionModel(frame, pose)
         self.judge = Judge()
+        self.review = Review(self.appearance, self.judge)
         self._resume(pose)
 
     def update(self, frame: np.ndarray) -> Estimate:
@@ -35,6 +37,7 @@ class FusionMethod:
             return self._lost()
         occlusion = self.occlusion.assess(frame, seen.pose)
         presence = self.judge.still_there(seen.cues, occlusion)
+        self.review.note(presence, self.appearance, self.judge)
         self.doubt = max(self.doubt + _DOUBTFUL - presence, 0)
         if self.doubt > _PATIENCE:
             self.search = Search(self.appearance, self.judge)
@@ -50,6 +53,7 @@ class FusionMethod:
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
         self.appearance.first = pose
+        self.review.close()
         if self.search is None:
             self.motion.pose, self.doubt = pose, 0.0
         else:
@@ -60,6 +64,9 @@ class FusionMethod:
         self.appearance.first = self.appearance.first.rescaled(across, down)
 
     def _observe(self, frame: np.ndarray) -> Observation | None:
+        if ruling := self.review.overrule(frame, self.motion.pose):
+            pose, self.appearance, self.judge = ruling
+            self._resume(pose)
         if self.search is None:
             return self.appearance.examine(frame, self.motion.expected(), self.hidden)
         seen = self.search.look(frame, self.motion)

@@ -1,0 +1,93 @@
+"""One tracker on one case, reduced to named figures."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from time import process_time
+
+import numpy as np
+
+from benchmarks.default_tracker import cases
+from benchmarks.default_tracker.cases import Shot
+from benchmarks.default_tracker.footage import Clip, Material
+from bitrack_ros import Estimate, Status
+from bitrack_ros.core.geometry import Box, overlap
+from bitrack_ros.evaluation.metrics import Scores
+from bitrack_ros.media.drawing import frame_mask
+
+Start = Callable[[np.ndarray, Box], Callable[[np.ndarray], Estimate]]
+"""Takes the first frame and box, and gives the function that updates."""
+Figures = dict[str, float]
+
+_GRACE = 5
+_FOUND_OVERLAP = 0.3
+
+
+def clean(start: Start, clip: Clip, material: Material, random: np.random.Generator) -> Figures:
+    """The footage as it is. Its own occlusions count as wrongly masked."""
+    estimates = [estimate for _, estimate, _ in _run(start, cases.untouched(clip))]
+    boxes = np.array([clip.boxes[0], *(estimate.box for estimate in estimates)])
+    shares = [one.hidden_share for one in estimates if one.status is not Status.LOST]
+    return {"AUC": Scores.of(boxes, clip.boxes).auc, "masked with no occluder": np.mean(shares)}
+
+
+def partial(start: Start, clip: Clip, material: Material, random: np.random.Generator) -> Figures:
+    run = _run(start, cases.partly_hidden(clip, material.donor(random), random))
+    staying = [(shot, estimate) for shot, estimate, _ in run if shot.phase == "staying"]
+    return {
+        "mask IoU": np.mean([_mask_overlap(*pair) for pair in staying]),
+        "box IoU while part is hidden": np.mean([_overlap(*pair) for pair in staying]),
+    }
+
+
+def absent(start: Start, clip: Clip, material: Material, random: np.random.Generator) -> Figures:
+    figures = {}
+    for name, case in (("covered", cases.covered), ("cut", cases.cut_away)):
+        lost, found, _ = _absence(start, case(clip, material.donor(random), random))
+        figures[f"{name}: lost before"] = np.mean(lost["before"])
+        figures[f"{name}: lost while absent"] = np.mean(lost["absent"][_GRACE:])
+        figures[f"{name}: found in 15 frames"] = found
+    return figures
+
+
+def away(start: Start, clip: Clip, material: Material, random: np.random.Generator) -> Figures:
+    donors = [material.donor(random) for _ in range(18)]
+    lost, found, seconds = _absence(start, cases.long_away(clip, donors, random))
+    figures = {"away: claimed": 1 - np.mean(lost["absent"]), "away: found in 60 frames": found}
+    if seconds[True] and seconds[False]:
+        figures["cost of a lost frame"] = np.mean(seconds[True]) / np.mean(seconds[False])
+    return figures
+
+
+def _run(start: Start, shots: Iterator[Shot]) -> Iterable[tuple[Shot, Estimate, float]]:
+    first = next(shots)
+    update = start(first.image, tuple(first.box.tolist()))
+    for shot in shots:
+        began = process_time()
+        yield shot, update(shot.image), process_time() - began
+
+
+def _absence(start: Start, shots: Iterator[Shot]) -> tuple[dict, bool, dict]:
+    """Whether each frame was lost, by phase; whether it was found; and times, by whether lost."""
+    lost, seconds = defaultdict(list), defaultdict(list)
+    for shot, estimate, took in _run(start, shots):
+        lost[shot.phase].append(estimate.status is Status.LOST)
+        seconds[estimate.status is Status.LOST].append(took)
+        if shot.phase == "after" and _overlap(shot, estimate) > _FOUND_OVERLAP:
+            return lost, True, seconds
+    return lost, False, seconds
+
+
+def _overlap(shot: Shot, estimate: Estimate) -> float:
+    return 0.0 if estimate.status is Status.LOST else overlap(estimate.box, tuple(shot.box))
+
+
+def _mask_overlap(shot: Shot, estimate: Estimate) -> float:
+    """In the image, against the occluder's pixels inside the true box."""
+    if _overlap(shot, estimate) == 0:
+        return 0.0
+    x, y, width, height = shot.box
+    left, top, right, bottom = (max(round(edge), 0) for edge in (x, y, x + width, y + height))
+    hidden = np.zeros_like(shot.cover)
+    hidden[top:bottom, left:right] = shot.cover[top:bottom, left:right]
+    masked = frame_mask(shot.image.shape, [estimate]) > 0
+    return np.count_nonzero(masked & hidden) / max(np.count_nonzero(masked | hidden), 1)

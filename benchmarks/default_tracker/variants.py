@@ -1,0 +1,117 @@
+"""The default tracker, composed without each of its parts in turn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bitrack_ros import Estimate, TrackerConfig
+from bitrack_ros.core.fusion.alignment import Aligner, texture_of
+from bitrack_ros.core.fusion.evidence import Judge
+from bitrack_ros.core.fusion.memory import Memory
+from bitrack_ros.core.geometry import Box, Pose
+from bitrack_ros.core.methods.fusion import FusionMethod
+from bitrack_ros.core.sparse import sparse_code
+from bitrack_ros.core.subspace import Bi2dpca
+
+
+class Idle:
+    """Stands where a scale filter or an aligner would, and changes nothing."""
+
+    def growth(self, sighting):
+        return 1.0
+
+    def refine(self, frame, pose, hidden):
+        return pose
+
+    def learn(self, *_):
+        pass
+
+
+class SubspaceAligner(Aligner):
+    """Aligns to a Bi-2DPCA subspace with its sparse error image, instead of to a template."""
+
+    def __init__(self, frame, pose):
+        super().__init__(frame, pose)
+        self.subspace = Bi2dpca(np.array([self.template] * 10), rank=4)
+
+    def residual(self, patch):
+        code = sparse_code(self.subspace, patch[None], 0.5, iterations=2)
+        return self.subspace.mean + self.subspace.reconstruct(code.coefficients)[0] - patch
+
+    def learn(self, frame, pose):
+        super().learn(frame, pose)
+        self.subspace.learn(texture_of(frame, pose)[None], 0.975)
+        self.slopes -= self.subspace.reconstruct(self.subspace.project(self.slopes))
+
+
+class MeanMemory(Memory):
+    """Scans and judges by the target's mean view, with no look-alikes and no discriminant axes."""
+
+    def prepare(self):
+        mean = self.lda.target.mean
+        template = mean - mean.mean(axis=1, keepdims=True)
+        self.template, self.origin = template / (np.vdot(template, mean) + 1e-6), 0.0
+
+
+class Credulous(Judge):
+    def still_there(self, cues, occlusion):
+        return np.inf
+
+
+def _no_scale_filter(method, frame, pose):
+    method.appearance.scale = Idle()
+
+
+def _no_aligner(method, frame, pose):
+    method.appearance.aligner = Idle()
+
+
+def _subspace_aligner(method, frame, pose):
+    method.appearance.aligner = SubspaceAligner(frame, pose)
+
+
+def _no_subspace(method, frame, pose):
+    strangeness = method.occlusion.strangeness
+    strangeness.explained = lambda planes: strangeness.subspace.mean
+
+
+def _mask_unused(method, frame, pose):
+    assess = method.occlusion.assess
+    method.occlusion.assess = lambda frame, pose: assess(frame, pose)._replace(certain=False)
+
+
+def _no_lda(method, frame, pose):
+    view = method.appearance.memory.lda.target.mean
+    method.appearance.memory = MeanMemory(view, view[None])
+
+
+def _no_review(method, frame, pose):
+    method.review.overrule = lambda frame, pose: None
+
+
+def _never_lost(method, frame, pose):
+    method.judge = Credulous()
+
+
+@dataclass(frozen=True)
+class Variant:
+    change: Callable[[FusionMethod, np.ndarray, Pose], None]
+
+    def __call__(self, frame: np.ndarray, box: Box) -> Callable[[np.ndarray], Estimate]:
+        method = FusionMethod(frame, Pose.of_box(box), TrackerConfig())
+        self.change(method, frame, Pose.of_box(box))
+        method.review.keep(method.appearance, method.judge)
+        return method.update
+
+
+VARIANTS = {
+    "no-scale-filter": Variant(_no_scale_filter),
+    "no-aligner": Variant(_no_aligner),
+    "subspace-aligner": Variant(_subspace_aligner),
+    "no-bi2dpca": Variant(_no_subspace),
+    "mask-unused": Variant(_mask_unused),
+    "no-lda": Variant(_no_lda),
+    "no-review": Variant(_no_review),
+    "never-lost": Variant(_never_lost),
+}

@@ -1,0 +1,61 @@
+"""A second opinion after a doubtful spell, from models that have not learned anything in it."""
+
+from copy import deepcopy
+
+import numpy as np
+
+from bitrack_ros.core.fusion.appearance import Appearance
+from bitrack_ros.core.fusion.evidence import Judge
+from bitrack_ros.core.fusion.scan import scan
+from bitrack_ros.core.geometry import Pose, overlap
+
+_UNEASY, _ASSURED = 1.5, 3.5
+"""Log-odds of presence that start a review, and at which the models are worth keeping."""
+_KEEP_EVERY = 20
+_REVIEW_FRAMES = 75
+_REVIEW_EVERY = 5
+_SAME_PLACE = 0.4
+_CONVINCING = 2.5
+_BETTER_BY = 2.5
+
+
+class Review:
+    """A track that slips onto an occluder soon learns it, and then looks right to itself."""
+
+    def __init__(self, appearance: Appearance, judge: Judge) -> None:
+        self._frames_left = self._frames = 0
+        self.keep(appearance, judge)
+
+    def keep(self, appearance: Appearance, judge: Judge) -> None:
+        self._appearance, self._judge = deepcopy((appearance, judge))
+        self._age = 0
+
+    def note(self, presence: float, appearance: Appearance, judge: Judge) -> None:
+        self._age += 1
+        if presence < _UNEASY:
+            self._frames_left = _REVIEW_FRAMES
+        elif presence > _ASSURED and self._age >= _KEEP_EVERY and not self._frames_left:
+            self.keep(appearance, judge)
+
+    def overrule(self, frame: np.ndarray, pose: Pose) -> tuple[Pose, Appearance, Judge] | None:
+        """A place near `pose` that the kept models much prefer, and those models to go on with."""
+        self._frames += 1
+        self._frames_left = max(self._frames_left - 1, 0)
+        if not self._frames_left or self._frames % _REVIEW_EVERY:
+            return None
+        lead = scan(frame, pose, self._appearance.memory)
+        if overlap(lead.box, pose.box) > _SAME_PLACE:
+            return None
+        other = self._appearance.examine(frame, lead)
+        log_odds = self._judge.back_again(other.cues)
+        if log_odds < _CONVINCING or overlap(other.pose.box, pose.box) > _SAME_PLACE:
+            return None
+        own = self._appearance.examine(frame, pose)
+        elsewhere = overlap(own.pose.box, other.pose.box) < _SAME_PLACE
+        if elsewhere and log_odds < self._judge.back_again(own.cues) + _BETTER_BY:
+            return None
+        return other.pose, deepcopy(self._appearance), deepcopy(self._judge)
+
+    def close(self) -> None:
+        """For when the target's place is known from outside."""
+        self._frames_left = 0
