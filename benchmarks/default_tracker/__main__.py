@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from bitrack_ros import Estimate, Tracker
 from bitrack_ros.cli.console import print_table
 from bitrack_ros.core.config import METHODS
 from bitrack_ros.core.geometry import Box
+from bitrack_ros.evaluation.peers import Peer
 
-TRIALS = {one.__name__: one for one in (trials.clean, trials.partial, trials.absent, trials.away)}
+TRIALS = {name: getattr(trials, name) for name in ("clean", "midway", "partial", "absent", "away")}
 
 
-def start_method(method: str, frame: np.ndarray, box: Box) -> Callable[[np.ndarray], Estimate]:
-    tracker = Tracker(method)
+def start_named(
+    name: str, weights: Path | None, frame: np.ndarray, box: Box
+) -> Callable[[np.ndarray], Estimate]:
+    tracker = Tracker(name) if name in METHODS else Peer(name, weights)
     tracker.init(frame, box)
     return tracker.update
 
@@ -27,9 +31,9 @@ def measure(arguments: argparse.Namespace, material: Material) -> list[tuple[str
     """(tracker, figure, value) of every trial. All trackers meet the same cases."""
     clip, results = material.clip(), []
     for tracker in arguments.trackers:
-        start = VARIANTS.get(tracker, partial(start_method, tracker))
+        start = VARIANTS.get(tracker, partial(start_named, tracker, arguments.weights))
         for name in arguments.trials:
-            for repeat in range(arguments.repeats if name in ("partial", "absent") else 1):
+            for repeat in range(1 if name in ("clean", "away") else arguments.repeats):
                 random = np.random.default_rng([repeat, material.number, list(TRIALS).index(name)])
                 figures = TRIALS[name](start, clip, material, random)
                 results += [(tracker, *figure) for figure in figures.items()]
@@ -38,15 +42,21 @@ def measure(arguments: argparse.Namespace, material: Material) -> list[tuple[str
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("--trackers", nargs="+", choices=[*METHODS, *VARIANTS], default=["fusion"])
+    parser.add_argument(
+        "--trackers", nargs="+", choices=[*METHODS, *VARIANTS, "nano"], default=["fusion"]
+    )
+    parser.add_argument("--weights", type=Path, help="NanoTrack's folder")
     parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
-    parser.add_argument("--repeats", type=int, default=3, help="of partial and absent")
+    parser.add_argument("--repeats", type=int, default=3, help="of midway, partial and absent")
     arguments = parser.parse_args()
     table = {}
     for results in for_each(partial(measure, arguments), arguments):
         for tracker, figure, value in results:
             table.setdefault(figure, {}).setdefault(tracker, []).append(value)
-    rows = [[name, *(f"{np.mean(one):.3f}" for one in row.values())] for name, row in table.items()]
+    rows = [
+        [name, *(f"{np.mean(row.get(one, np.nan)):.3f}" for one in arguments.trackers)]
+        for name, row in table.items()
+    ]
     print_table([["", *arguments.trackers], *rows])
 
 

@@ -38,7 +38,7 @@ class _Recorder(Judge):
 
 class _Credulous(_Recorder):
     def still_there(self, cues: Cues, occlusion: Occlusion) -> float:
-        return np.inf
+        return 2.0  # High enough for no doubt or review, and too low for glances.
 
 
 def presence_samples(material: Material) -> list[Sample]:
@@ -46,9 +46,8 @@ def presence_samples(material: Material) -> list[Sample]:
     scripts = [
         cases.untouched(Clip(clip.frames[:330], clip.boxes[:330]), step=3),
         cases.untouched(Clip(clip.frames[:25], clip.boxes[:25])),
-        cases.partly_hidden(clip, material.donor(random), random),
-        cases.covered(clip, material.donor(random), random),
-        cases.covered(clip, material.donor(random), random),
+        *(cases.partly_hidden(clip, material.donor(random), random) for _ in range(2)),
+        *(cases.covered(clip, material.donor(random), random) for _ in range(3)),
         cases.cut_away(clip, material.donor(random), random),
         cases.long_away(clip, [material.donor(random) for _ in range(15)], random, length=90),
     ]
@@ -60,10 +59,10 @@ def score_samples(material: Material) -> list[Sample]:
     samples, clip = [], material.clip()
     for step in (1, 3):
         shots = cases.untouched(clip, step)
-        method = _start(next(shots), judge := _Recorder())
+        method = _start(next(shots), _Recorder())
         for shot in shots:
             estimate = method.update(shot.image)
-            terms = np.array([]) if estimate.status is Status.LOST else judge.last_terms
+            terms = np.array([]) if estimate.status is Status.LOST else method.judge.last_terms
             samples.append(Sample("score", overlap(estimate.box, tuple(shot.box)), terms))
     return samples
 
@@ -71,6 +70,7 @@ def score_samples(material: Material) -> list[Sample]:
 def _start(shot: Shot, judge: Judge) -> FusionMethod:
     method = FusionMethod(shot.image, Pose.of_box(tuple(shot.box.tolist())), TrackerConfig())
     method.judge = judge
+    method.review.keep(method.appearance, judge)
     return method
 
 
@@ -91,7 +91,7 @@ def _play(shots: Iterator[Shot], random: np.random.Generator) -> Iterator[Sample
         if index % 3 == 0:
             yield _search(method, shot, nth_tile(index // 3, last, shot.image.shape))
         if index % 8 == 0:
-            yield _sample(method, method.appearance.examine(shot.image, last), shot)
+            yield _sample(method, _inspect(method, shot, last), shot)
     for shot in list(next(spells, ()))[::4]:
         truth = Pose.of_box(tuple(shot.box))
         zoom = min(ZOOMS, key=lambda zoom: abs(np.log(zoom * last.side / truth.side)))
@@ -106,9 +106,13 @@ def _follow(method: FusionMethod, shot: Shot) -> Sample:
 
 def _search(method: FusionMethod, shot: Shot, middle: Pose) -> Sample:
     """As `Search` does: a scan, and then two looks."""
+    lead = _inspect(method, shot, scan(shot.image, middle, method.appearance.memory))
+    return _sample(method, _inspect(method, shot, lead.pose), shot)
+
+
+def _inspect(method: FusionMethod, shot: Shot, place: Pose) -> Observation:
     appearance = method.appearance
-    lead = appearance.examine(shot.image, scan(shot.image, middle, appearance.memory))
-    return _sample(method, appearance.examine(shot.image, lead.pose), shot)
+    return appearance.inspect(shot.image, appearance.locator.locate(shot.image, place))
 
 
 def _sample(method: FusionMethod, seen: Observation, shot: Shot) -> Sample:

@@ -9,6 +9,7 @@ from bitrack_ros import Estimate, TrackerConfig
 from bitrack_ros.core.fusion.alignment import Aligner, texture_of
 from bitrack_ros.core.fusion.evidence import Judge
 from bitrack_ros.core.fusion.memory import Memory
+from bitrack_ros.core.fusion.routine import Routine
 from bitrack_ros.core.geometry import Box, Pose
 from bitrack_ros.core.methods.fusion import FusionMethod
 from bitrack_ros.core.sparse import sparse_code
@@ -90,6 +91,16 @@ def _no_review(method, frame, pose):
     method.review.overrule = lambda frame, pose: None
 
 
+def _no_glances(method, frame, pose):
+    update = method.update
+
+    def thorough(frame):
+        method.routine = Routine()
+        return update(frame)
+
+    method.update = thorough
+
+
 def _never_lost(method, frame, pose):
     method.judge = Credulous()
 
@@ -113,5 +124,6 @@ VARIANTS = {
     "mask-unused": Variant(_mask_unused),
     "no-lda": Variant(_no_lda),
     "no-review": Variant(_no_review),
+    "no-glances": Variant(_no_glances),
     "never-lost": Variant(_never_lost),
 }

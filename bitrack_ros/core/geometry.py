@@ -67,6 +67,10 @@ class Pose(NamedTuple):
         x, y = (a * across + b * down + c for a, b, c in self.matrix.tolist())
         return Pose(x, y, *self[2:])
 
+    def placed_at(self, other: "Pose") -> "Pose":
+        """The same shape, about the other's centre."""
+        return Pose(other.x, other.y, *self[2:])
+
     def rescaled(self, across: float, down: float) -> "Pose":
         """Where this pose lies once the whole image is resized by these factors."""
         return self.grown(across, down)._replace(x=self.x * across, y=self.y * down)

@@ -19,7 +19,7 @@ def template_costs(patches: np.ndarray, template: np.ndarray, limit: float) -> n
     template = np.clip(template * 255 + 0.5, 0, 255).astype(np.uint8).reshape(1, -1)
     differences = cv2.absdiff(flat, cv2.repeat(template, len(flat), 1))
     cv2.threshold(differences, limit * 255, 0, cv2.THRESH_TRUNC, differences)
-    return np.einsum("ni->n", differences, dtype=np.int32)
+    return np.einsum("ni->n", differences, dtype=np.int32)  # type: ignore[arg-type]
 
 
 def residual_costs(code: SparseCode, sparsity: float) -> np.ndarray:

@@ -28,6 +28,10 @@ class ParticleFilter:
     target is unfamiliar.
     """
 
+    pose: Pose
+    usual_shape: np.ndarray
+    """Width, height, rotation and skew, over the last frames on which it was well seen."""
+
     def __init__(
         self, frame: np.ndarray, pose: Pose, seed: int, side: int, is_cautious: bool
     ) -> None:
@@ -89,7 +93,6 @@ class ParticleFilter:
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
         self.pose, self.took_candidate = pose, True
         self.usual_shape = np.array(pose[2:], float)
-        """Width, height, rotation and skew, over the last frames on which it was well seen."""
         self.sighting = self.recogniser.accept(frame, pose)
 
     def rescale(self, across: float, down: float) -> None:

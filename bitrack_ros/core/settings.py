@@ -85,7 +85,7 @@ class Settings:
 
 def describe(settings: Settings) -> dict[str, Setting]:
     """Every setting with its current value, by its dotted name."""
-    described = {}
+    described: dict[str, Setting] = {}
     for item in fields(settings):
         value = getattr(settings, item.name)
         if isinstance(value, Settings):

@@ -95,6 +95,6 @@ class Input:
 
     def _count(self, info: dict[str, Any]) -> None:
         number = info.get("publication_sequence_number")
-        if number and self._number and self.publishers == 1:
+        if number and self._number and self.publishers <= 1:
             self._missed += max(number - self._number - 1, 0)
         self._number = number

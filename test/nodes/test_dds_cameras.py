@@ -2,7 +2,6 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-import signal
 from array import array
 
 import numpy as np
@@ -111,19 +110,15 @@ def test_compressed_transport_and_a_change_of_it(rig):
 
 def test_a_flood_ends_on_the_newest_frame_and_every_drop_is_counted(rig):
     health = diagnostics_of(rig)
-    rig.open_on_robot(camera=(Image, "image", 100))
+    slow = {"method": "bi2dpca", "motion.particles": 10_000}
+    rig.open_on_robot(camera=(Image, "image", 100), **slow)
     rig.show(0)
-    flood = [frame(index // 20) for index in range(1, 101)]
+    flood = [frame(index // 20) for index in range(1, 51)]
     for index, message in enumerate(flood, 1):
         message.header = header_of(index)
-    rig.process.send_signal(signal.SIGSTOP)
-    for message in flood[:30]:
         rig.camera.publish(message)
-    rig.process.send_signal(signal.SIGCONT)
-    for message in flood[30:]:
-        rig.camera.publish(message)
-    rig.answer(rig.statuses, header_of(100))
-    dropped = 101 - len(rig.statuses)
+    rig.answer(rig.statuses, header_of(50))
+    dropped = 51 - len(rig.statuses)
     assert dropped > 0
     counted = lambda: int(values_of(health()).get("dropped_frames", 0))  # noqa: E731
     rig.until(lambda: counted() == dropped if COUNTS_MISSED else counted() > 0)

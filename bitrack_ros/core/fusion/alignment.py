@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from bitrack_ros.core.fusion.features import differences
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.patches import PATCH_SHAPE, PATCH_SIDE, cut, to_grey
 
@@ -13,7 +14,7 @@ _STEPS = 2
 _DAMPING = 0.08
 _OUTLIER = 0.5
 """The residual at which a pixel's weight is halved."""
-_HOPELESS, _DOUBTED, _TRUSTED = 0.4, 0.65, 0.8
+_HOPELESS, _DOUBTED, _TRUSTED = 0.4, 0.55, 0.8
 """Correlations with the template. A target that bends or turns away stays under the second."""
 _NEIGHBOURHOOD = (9, 9)
 
@@ -64,7 +65,7 @@ class Aligner:
 def texture_of(frame: np.ndarray, pose: Pose) -> np.ndarray:
     """The grey patch with local brightness and contrast taken out, so that light does not count."""
     patch = cv2.GaussianBlur(to_grey(cut(frame, pose, PATCH_SHAPE)), (3, 3), 0)
-    patch -= cv2.blur(patch, _NEIGHBOURHOOD)
+    patch = cv2.subtract(patch, cv2.blur(patch, _NEIGHBOURHOOD))
     energy = patch * patch
     contrast = np.sqrt(np.abs(cv2.blur(energy, _NEIGHBOURHOOD)))
     return patch / (contrast + np.float32(0.3 * math.sqrt(energy.sum()) / PATCH_SIDE + 1 / 255))
@@ -72,8 +73,7 @@ def texture_of(frame: np.ndarray, pose: Pose) -> np.ndarray:
 
 def _slopes(template: np.ndarray, pose: Pose) -> np.ndarray:
     """(6, rows, columns): how it changes with x, y, size, aspect, rotation and contrast."""
-    dx = cv2.Sobel(template, cv2.CV_32F, 1, 0, ksize=1, scale=PATCH_SIDE / 2)
-    dy = cv2.Sobel(template, cv2.CV_32F, 0, 1, ksize=1, scale=PATCH_SIDE / 2)
+    dx, dy = differences(template * np.float32(PATCH_SIDE / 2))
     widen, heighten, aspect = dx * _ACROSS, dy * _DOWN, pose.width / pose.height
     turn = dx * _DOWN / aspect - dy * _ACROSS * aspect
     return np.array([dx, dy, widen + heighten, (widen - heighten) / 2, turn, template])

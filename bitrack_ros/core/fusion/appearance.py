@@ -13,8 +13,10 @@ from bitrack_ros.core.fusion.scale import ScaleFilter
 from bitrack_ros.core.geometry import Pose
 
 _LOOK_ALIKES = 5
+_FAINT = 0.07
+"""The filter's peak on half of all wrong places is lower, and hardly ever on the target."""
 _SMALLEST_SIDE = 8.0
-_RELAXATION = 0.02
+_RELAXATION = 0.03
 """Aspect and rotation creep back at this rate, unless the aligner holds them."""
 
 
@@ -37,14 +39,21 @@ class Appearance:
         self.first = pose
         self._lessons = 0
 
-    def examine(
-        self, frame: np.ndarray, expected: Pose, hidden: np.ndarray | None = None
+    def examine(self, frame: np.ndarray, place: Pose) -> Observation | None:
+        """What is most like the target around `place`, unless nothing is worth inspecting."""
+        sighting = self.locator.locate(frame, place)
+        return self.inspect(frame, sighting) if sighting.peak > _FAINT else None
+
+    def glance(self, frame: np.ndarray, sighting: Sighting) -> Pose:
+        return self._plausible(self.aligner.refine(frame, sighting.pose, None), frame)
+
+    def inspect(
+        self, frame: np.ndarray, sighting: Sighting, hidden: np.ndarray | None = None
     ) -> Observation:
-        """Looks around `expected`. While part is `hidden`, only the rest can change its size."""
-        sighting = self.locator.locate(frame, expected, trust_colour=hidden is None)
+        """While part of the target is `hidden`, only the rest can change its size."""
         growth = self.scale.growth(sighting) if hidden is None else 1.0
         pose = self.aligner.refine(frame, sighting.pose.grown(growth, growth), hidden)
-        pose = self._plausible(pose, frame)
+        pose, expected = self._plausible(pose, frame), sighting.window.expected
         view = views_of(frame, [pose])[0]
         cues = Cues(
             peak=math.log(max(sighting.peak, 0) + 0.02),

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 _LEVELS = 16
-_RATE = 0.04
-_CORE = 0.8
+_RATE = 0.06
+_CORE = 0.9
 """The share of the box's sides that is taken as the target: its edges are often background."""
 
 

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import scipy.fft
 
-_INERTIA = 10.0
+_INERTIA = 15.0
 """STRCF's μ: the cost of moving away from the last filter."""
-_PENALTIES = (1.0, 10.0)
-"""ADMM's penalty at each step."""
+_PENALTY = 10.0
+"""ADMM's, in its second step. It is 1 in the first."""
 _RECENT_RATE = 0.07
-_LABEL_WIDTH = 1 / 16
+_LABEL_WIDTH = 1 / 12
 """Of the wanted response, relative to the target's side."""
 
 
@@ -60,19 +60,21 @@ class CorrelationFilter:
         self._solve(spectrum, _INERTIA)
 
     def _solve(self, spectrum: np.ndarray, inertia: float) -> None:
-        """ADMM: fit the label without regard to the box, confine the fit, and repeat."""
+        """Two steps of ADMM: fit the label without regard to the box, and confine the fit."""
         conjugate = spectrum.conj()
-        energy = (spectrum * conjugate).real.sum(axis=0)
-        anchor = self._filter * np.float32(inertia)
-        multiplier = np.zeros_like(spectrum)
-        for penalty in _PENALTIES:
-            stiffness = np.float32(inertia + penalty)
-            fit = (anchor + np.float32(penalty) * self._filter - multiplier) * (1 / stiffness)
-            error = self._label - (conjugate * fit).sum(axis=0)
-            fit += spectrum * (error / (energy + self._cells**2 * stiffness))
-            fit += multiplier * np.float32(1 / penalty)
-            self._filter = self._kept(fit, self._inside)
-            multiplier = (fit - self._filter) * np.float32(penalty)
+        energy = (spectrum * conjugate).sum(axis=0).real
+
+        def fitted(prior: np.ndarray, stiffness: float) -> np.ndarray:
+            error = self._label - (conjugate * prior).sum(axis=0)
+            return prior + spectrum * (error * (1 / (energy + self._cells**2 * stiffness)))
+
+        free = fitted(self._filter, inertia + 1)
+        confined = self._kept(free, self._inside)
+        multiplier = free - confined
+        stiffness = inertia + _PENALTY
+        prior = (inertia * self._filter + _PENALTY * confined - multiplier) * (1 / stiffness)
+        free = fitted(prior, stiffness) + multiplier * (1 / _PENALTY)
+        self._filter = self._kept(free, self._inside)
 
     def _prepare_confinement(self, size: np.ndarray) -> None:
         """DFT matrices for the box's few rows and columns: several times faster than whole FFTs."""

@@ -38,7 +38,7 @@ _TYPICAL = Cues(
     peak=-1.9, jump=-2.0, resemblance=0.7, colour_distance=-2.3, margin=0.9, palette=0.8
 )
 _USUAL_RATE = 0.03
-_YOUTH_ALLOWANCE, _YOUTH_FRAMES = 5.0, 15
+_YOUTH_ALLOWANCE, _YOUTH_FRAMES = 2.5, 15
 """Models that know only one view match the next ones poorly, even if they are the target."""
 
 

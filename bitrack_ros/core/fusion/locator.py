@@ -26,7 +26,7 @@ _TARGET_CELLS = 8
 _MAX_ASPECT = 4.0
 """A thinner target is stretched to this shape."""
 _COLOUR_WEIGHT = 0.25
-_PRIOR_WIDTH = 2.0
+_PRIOR_WIDTH = 1.5
 """Of the preference for small moves, in target sides."""
 
 _TAPER = 5 * np.outer(*[np.hanning(_CELLS + 2)[1:-1]] * 2).astype(np.float32)

@@ -2,7 +2,7 @@
 
 from bitrack_ros.core.geometry import Pose
 
-_MOMENTUM = 0.5
+_MOMENTUM = 0.65
 _COASTING = 0.93
 """The share of its speed that an unseen target is taken to keep from frame to frame."""
 

@@ -19,7 +19,7 @@ from bitrack_ros.core.patches import PATCH_SHAPE
 
 _SUREST = 2.5
 """One spot's log-odds count up to this."""
-_VANISHES, _APPEARS, _CERTAIN = 10.0, 22.0, 90.0
+_VANISHES, _APPEARS, _CERTAIN = 8.0, 15.0, 100.0
 """Summed log-odds of the best piece."""
 _SETTLING_FRAMES = 20
 _OWN_COLOURS = 0.7

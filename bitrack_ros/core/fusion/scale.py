@@ -10,10 +10,12 @@ from bitrack_ros.core.fusion.peaks import vertex
 from bitrack_ros.core.patches import warp_batch
 
 _RUNGS = 13
-_STEP = 1.04
+_STEP = 1.05
 _PATCH_CELLS = 0.75
 """A patch's cells for each of the window's."""
-_RATE = 0.03
+_CONTEXT = 1.1
+"""A patch is this much larger than the box, so that it holds the target's outline."""
+_RATE = 0.02
 _RIDGE = 0.01
 
 
@@ -22,7 +24,7 @@ class ScaleFilter:
 
     def __init__(self, sighting: Sighting, size: np.ndarray) -> None:
         rungs = np.arange(_RUNGS) - _RUNGS // 2
-        self._sizes = CELL * size[:, None] * _STEP**rungs
+        self._sizes = _CONTEXT * CELL * size[:, None] * _STEP**rungs
         columns, rows = (CELL * max(round(_PATCH_CELLS * side), 2) for side in size)
         self._shape = rows, columns
         tapered_dft = np.fft.rfft(np.diag(np.hanning(_RUNGS + 2)[1:-1]), axis=0)

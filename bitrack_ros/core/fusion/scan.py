@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -32,10 +33,10 @@ def nth_tile(index: int, target: Pose, frame_shape: Sequence[int]) -> Pose:
     return sized._replace(x=x, y=y)
 
 
-def scan(frame: np.ndarray, middle: Pose, memory: Memory) -> Pose:
+def scan(frame: np.ndarray, middle: Pose, memory: Memory, tile_cells: int = _TILE_CELLS) -> Pose:
     """The place in the tile around `middle`, and of its size, that is most like the target."""
-    columns, x = _span(middle.x, middle.width, frame.shape[1])
-    rows, y = _span(middle.y, middle.height, frame.shape[0])
+    columns, x = _span(middle.x, middle.width, frame.shape[1], tile_cells)
+    rows, y = _span(middle.y, middle.height, frame.shape[0], tile_cells)
     middle = Pose(x, y, middle.width, middle.height)
     tile = middle.grown(columns / VIEW_CELLS, rows / VIEW_CELLS)
     cells = cell_features(colour_picture(frame, tile, (CELL * columns, CELL * rows)))
@@ -45,9 +46,8 @@ def scan(frame: np.ndarray, middle: Pose, memory: Memory) -> Pose:
     views = views.reshape(len(places), len(cells), -1)
     merit = 2 * memory.resemblance(views) + [min(memory.margin(view), 1) for view in views]
     left, top = places[merit.argmax()]
-    return middle.moved(
-        (left - columns / 2) / VIEW_CELLS + 0.5, (top - rows / 2) / VIEW_CELLS + 0.5
-    )
+    across, down = (left - columns / 2) / VIEW_CELLS + 0.5, (top - rows / 2) / VIEW_CELLS + 0.5
+    return middle.moved(across, down)
 
 
 def _layouts(target: Pose, frame_shape: Sequence[int]) -> list[tuple[Pose, int, int]]:
@@ -65,10 +65,10 @@ def _layouts(target: Pose, frame_shape: Sequence[int]) -> list[tuple[Pose, int, 
     ]
 
 
-def _span(middle: float, target_side: float, frame_side: int) -> tuple[int, float]:
+def _span(middle: float, target_side: float, frame_side: int, most: int) -> tuple[int, float]:
     """Along one axis, a tile's cells and its middle, with at most half a target off the frame."""
     cell = target_side / VIEW_CELLS
-    cells = min(_TILE_CELLS, math.ceil(frame_side / cell) + VIEW_CELLS)
+    cells = min(most, math.ceil(frame_side / cell) + VIEW_CELLS)
     margin = min((cells - VIEW_CELLS) * cell, frame_side) / 2
     return cells, min(max(middle, margin), frame_side - margin)
 
@@ -79,5 +79,7 @@ def _slide(template: np.ndarray, cells: np.ndarray) -> np.ndarray:
     parts = (template.T @ cells.reshape(channels, -1)).reshape(
         VIEW_CELLS, VIEW_CELLS, rows, columns
     )
-    by_row = sum(parts[:, x, :, x : columns - VIEW_CELLS + 1 + x] for x in range(VIEW_CELLS))
+    by_row = reduce(
+        np.add, (parts[:, x, :, x : columns - VIEW_CELLS + 1 + x] for x in range(VIEW_CELLS))
+    )
     return np.sum([by_row[y, y : rows - VIEW_CELLS + 1 + y] for y in range(VIEW_CELLS)], axis=0)

@@ -19,8 +19,8 @@ _LOOKS = 2
 # The log-odds needed after so many frames lost. A long search meets more that can deceive it,
 # while just after a loss the target cannot be far away, nor of another size.
 _FRAMES_LOST = (0, 40, 100, 300)
-_NEEDED_NEAR = (-1.5, -0.5, 1.5, 4.0)
-_NEEDED_FAR = (5.0, 2.0, 2.5, 4.0)
+_NEEDED_NEAR = (-0.5, -1.0, 1.0, 4.0)
+_NEEDED_FAR = (5.0, 1.5, 2.5, 4.0)
 _RESIZE_COST = (10.0, 4.0, 2.0, 0.0)
 _RIVAL_FRAMES = 10
 """What is found far away this soon is a look-alike, which the target will have to beat."""
@@ -36,22 +36,22 @@ class Search:
         self._lead: Pose | None = None
         self._rival = 0.0
 
-    def look(self, frame: np.ndarray, motion: Motion) -> Observation | None:
-        """The target, if it is found in this frame."""
+    def look(self, frame: np.ndarray, motion: Motion, trusted: Pose) -> Observation | None:
+        """The target, if it is found in this frame. It is expected in its `trusted` shape."""
         self._frames += 1
-        expected = motion.coasted(self._frames).kept_in(frame.shape)
+        expected = trusted.placed_at(motion.coasted(self._frames)).kept_in(frame.shape)
         if self._frames <= _NEARBY_FRAMES:
             near = self._appearance.examine(frame, expected)
-            if self._surplus(near, expected) > 0:
+            if near and self._surplus(near, expected) > 0:
                 return near
 
         seen_before = self._lead is not None
         lead = self._appearance.examine(frame, self._lead or self._scan(frame, expected))
-        surplus = self._surplus(lead, expected)
+        surplus = self._surplus(lead, expected) if lead else -math.inf
         if seen_before and surplus > 0:
             return lead
         self._looks = self._looks + 1 if seen_before else 0
-        self._lead = lead.pose if surplus > -_PROMISING and self._looks < _LOOKS else None
+        self._lead = lead.pose if lead and surplus > -_PROMISING and self._looks < _LOOKS else None
         return None
 
     def _scan(self, frame: np.ndarray, expected: Pose) -> Pose:

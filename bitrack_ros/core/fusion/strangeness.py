@@ -29,7 +29,7 @@ _USUAL_WEIGHTS = np.array([-0.5, -0.8, 0.0], np.float32)
 _USUAL_AT_FIRST = np.array([6.0, 4.0, 0.6], np.float32)
 _SHARED_WEIGHT = -0.7
 """Of the error that even the best quarter of the box has: that is light or a turn."""
-_BIAS = -0.75
+_BIAS = -0.55
 
 
 class Reading(NamedTuple):

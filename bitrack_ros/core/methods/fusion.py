@@ -9,13 +9,14 @@ from bitrack_ros.core.fusion.evidence import Judge
 from bitrack_ros.core.fusion.motion import Motion
 from bitrack_ros.core.fusion.occlusion import OcclusionModel
 from bitrack_ros.core.fusion.review import Review
+from bitrack_ros.core.fusion.routine import Routine
 from bitrack_ros.core.fusion.search import Search
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.patches import PATCH_SHAPE
 
 _OCCLUDED_SHARE = 0.15
 _DOUBTFUL = -1.0
-_PATIENCE = 5.0
+_PATIENCE = 10.0
 """Log-odds under `_DOUBTFUL` add up, and this many lose the target: one bad frame may pass."""
 _LEARNABLE = -2.0
 
@@ -23,36 +24,43 @@ _LEARNABLE = -2.0
 class FusionMethod:
     """One track. It draws no random numbers, so every seed gives the same result."""
 
+    motion: Motion
+    routine: Routine
+    search: Search | None
+    hidden: np.ndarray | None
+    """The last mask, if it was certain enough to act on."""
+    doubt: float
+
     def __init__(self, frame: np.ndarray, pose: Pose, config: TrackerConfig) -> None:
         self.config = config
         self.appearance = Appearance(frame, pose)
         self.occlusion = OcclusionModel(frame, pose)
         self.judge = Judge()
-        self.review = Review(self.appearance, self.judge)
+        self.review = Review(pose, self.appearance, self.judge)
+        self.score = 1.0
         self._resume(pose)
 
     def update(self, frame: np.ndarray) -> Estimate:
-        seen = self._observe(frame)
-        if seen is None:
-            return self._lost()
-        occlusion = self.occlusion.assess(frame, seen.pose)
-        presence = self.judge.still_there(seen.cues, occlusion)
-        self.review.note(presence, self.appearance, self.judge)
-        self.doubt = max(self.doubt + _DOUBTFUL - presence, 0)
-        if self.doubt > _PATIENCE:
-            self.search = Search(self.appearance, self.judge)
-            return self._lost()
+        if ruling := self.review.overrule(frame, self.motion.pose):
+            pose, self.appearance, self.judge = ruling
+            self._resume(pose)
 
-        self.motion.advance(seen.pose)
-        self.hidden = occlusion.mask if occlusion.certain else None
-        score = self.judge.score(seen.cues, occlusion)
-        if presence > _LEARNABLE:
-            self._learn(frame, seen)
-        status = Status.OCCLUDED if occlusion.share > _OCCLUDED_SHARE else Status.TRACKING
-        return Estimate.at(seen.pose, score, status, occlusion.mask)
+        if self.search is not None:
+            seen = self.search.look(frame, self.motion, self.review.trusted)
+            if seen is None:
+                return self._lost()
+            self._resume(seen.pose)
+            return self._weigh(frame, seen)
+
+        expected = self.motion.expected()
+        sighting = self.appearance.locator.locate(frame, expected, self.hidden is None)
+        if self.routine.allows_glance(sighting.peak):
+            self.motion.advance(self.appearance.glance(frame, sighting))
+            return self._seen(np.zeros(PATCH_SHAPE, bool))
+        return self._weigh(frame, self.appearance.inspect(frame, sighting, self.hidden))
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
-        self.appearance.first = pose
+        self.appearance.first = self.review.trusted = pose
         self.review.close()
         if self.search is None:
             self.motion.pose, self.doubt = pose, 0.0
@@ -62,30 +70,41 @@ class FusionMethod:
     def rescale(self, across: float, down: float) -> None:
         self.motion = Motion(self.motion.pose.rescaled(across, down))
         self.appearance.first = self.appearance.first.rescaled(across, down)
+        self.review.trusted = self.review.trusted.rescaled(across, down)
 
-    def _observe(self, frame: np.ndarray) -> Observation | None:
-        if ruling := self.review.overrule(frame, self.motion.pose):
-            pose, self.appearance, self.judge = ruling
-            self._resume(pose)
-        if self.search is None:
-            return self.appearance.examine(frame, self.motion.expected(), self.hidden)
-        seen = self.search.look(frame, self.motion)
-        if seen is not None:
-            self._resume(seen.pose)
-        return seen
+    def _weigh(self, frame: np.ndarray, seen: Observation) -> Estimate:
+        """Decides what is hidden and whether this is still the target, and then learns."""
+        occlusion = self.occlusion.assess(frame, seen.pose)
+        presence = self.judge.still_there(seen.cues, occlusion)
+        self.review.note(presence, seen.pose, self.appearance, self.judge)
+        self.routine.note(seen.sighting.peak, presence, occlusion)
+        self.doubt = max(self.doubt + _DOUBTFUL - presence, 0)
+        if self.doubt > _PATIENCE:
+            self.search = Search(self.appearance, self.judge)
+            return self._lost()
 
-    def _resume(self, pose: Pose) -> None:
-        self.motion = Motion(pose)
-        self.search: Search | None = None
-        self.hidden: np.ndarray | None = None
-        self.doubt: float = 0.0
-        self.occlusion.interrupt()
+        self.motion.advance(seen.pose)
+        self.hidden = occlusion.mask if occlusion.certain else None
+        self.score = self.judge.score(seen.cues, occlusion)
+        if presence > _LEARNABLE:
+            self._learn(frame, seen)
+        return self._seen(occlusion.mask)
 
     def _learn(self, frame: np.ndarray, seen: Observation) -> None:
         self.appearance.learn(frame, seen, self.hidden)
         self.occlusion.learn()
         if self.hidden is None:
             self.judge.learn(seen.cues)
+
+    def _resume(self, pose: Pose) -> None:
+        self.motion, self.routine = Motion(pose), Routine()
+        self.search, self.hidden, self.doubt = None, None, 0.0
+        self.occlusion.interrupt()
+
+    def _seen(self, mask: np.ndarray) -> Estimate:
+        is_occluded = np.count_nonzero(mask) > _OCCLUDED_SHARE * mask.size
+        status = Status.OCCLUDED if is_occluded else Status.TRACKING
+        return Estimate.at(self.motion.pose, self.score, status, mask)
 
     def _lost(self) -> Estimate:
         return Estimate.at(self.motion.pose, 0.0, Status.LOST, np.ones(PATCH_SHAPE, bool))
