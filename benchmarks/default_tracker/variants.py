@@ -23,7 +23,7 @@ class Idle:
         return 1.0
 
     def refine(self, frame, pose, hidden):
-        return pose
+        return pose, 0.0
 
     def learn(self, *_):
         pass

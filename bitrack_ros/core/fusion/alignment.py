@@ -30,18 +30,22 @@ class Aligner:
         self.template = texture_of(frame, pose)
         self.slopes = _slopes(self.template, pose)
 
-    def refine(self, frame: np.ndarray, pose: Pose, hidden: np.ndarray | None) -> Pose:
-        """The fitted pose, as far as the fit can be trusted."""
+    def refine(
+        self, frame: np.ndarray, pose: Pose, hidden: np.ndarray | None
+    ) -> tuple[Pose, float]:
+        """The fitted pose, as far as it can be trusted, and its correlation with the template."""
         visible = _ALL if hidden is None else 1 - cv2.dilate(hidden.astype(np.float32), _RIM)
         fitted = pose
         for _ in range(_STEPS):
             patch = texture_of(frame, fitted)
             fit = _correlation(patch * visible, self.template * visible)
             if fit < _HOPELESS:
-                return pose
+                return pose, fit
             fitted = self._step(fitted, self.residual(patch), visible)
         trust = min(max((fit - _DOUBTED) / (_TRUSTED - _DOUBTED), 0.0), 1.0)
-        return Pose(*(old + trust * (new - old) for old, new in zip(pose, fitted, strict=True)))
+        return Pose(
+            *(old + trust * (new - old) for old, new in zip(pose, fitted, strict=True))
+        ), fit
 
     def residual(self, patch: np.ndarray) -> np.ndarray:
         return self.template - patch

@@ -24,6 +24,8 @@ class Observation(NamedTuple):
     """The likeliest pose near some place, and what speaks for its being the target."""
 
     pose: Pose
+    fit: float
+    """Its correlation with the aligner's template."""
     cues: Cues
     sighting: Sighting
     view: np.ndarray
@@ -44,26 +46,28 @@ class Appearance:
         sighting = self.locator.locate(frame, place)
         return self.inspect(frame, sighting) if sighting.peak > _FAINT else None
 
-    def glance(self, frame: np.ndarray, sighting: Sighting) -> Pose:
-        return self._plausible(self.aligner.refine(frame, sighting.pose, None), frame)
+    def align(
+        self, frame: np.ndarray, pose: Pose, hidden: np.ndarray | None = None
+    ) -> tuple[Pose, float]:
+        pose, fit = self.aligner.refine(frame, pose, hidden)
+        return self._plausible(pose, frame), fit
 
     def inspect(
         self, frame: np.ndarray, sighting: Sighting, hidden: np.ndarray | None = None
     ) -> Observation:
         """While part of the target is `hidden`, only the rest can change its size."""
         growth = self.scale.growth(sighting) if hidden is None else 1.0
-        pose = self.aligner.refine(frame, sighting.pose.grown(growth, growth), hidden)
-        pose, expected = self._plausible(pose, frame), sighting.window.expected
+        pose, fit = self.align(frame, sighting.pose.grown(growth, growth), hidden)
         view = views_of(frame, [pose])[0]
         cues = Cues(
             peak=math.log(max(sighting.peak, 0) + 0.02),
-            jump=math.log(math.dist(pose[:2], expected[:2]) / pose.side + 0.1),
+            jump=math.log(math.dist(pose[:2], sighting.window.expected[:2]) / pose.side + 0.1),
             resemblance=float(self.memory.resemblance(view[None])[0]),
             colour_distance=math.log(self.memory.colour_distance(view) + 0.03),
             margin=min(max(self.memory.margin(view), -0.5), 1.2),
             palette=sighting.palette,
         )
-        return Observation(pose, cues, sighting, view)
+        return Observation(pose, fit, cues, sighting, view)
 
     def learn(self, frame: np.ndarray, seen: Observation, hidden: np.ndarray | None) -> None:
         """The locator learns from every frame. The others take turns, and only from whole views."""

@@ -20,16 +20,17 @@ from bitrack_ros.core.fusion.features import (
 from bitrack_ros.core.fusion.peaks import strongest, vertex
 from bitrack_ros.core.geometry import Pose
 
-_CELLS = 36
+_CELLS = 32
 _TARGET_CELLS = 8
-"""The target's side in the window, which so spans 4.5 targets."""
+"""The target's side in the window, which so spans four targets."""
 _MAX_ASPECT = 4.0
 """A thinner target is stretched to this shape."""
 _COLOUR_WEIGHT = 0.25
 _PRIOR_WIDTH = 1.5
 """Of the preference for small moves, in target sides."""
 
-_TAPER = 5 * np.outer(*[np.hanning(_CELLS + 2)[1:-1]] * 2).astype(np.float32)
+# It stops short of zero, as a fast target may be near the edge.
+_TAPER = 5 * np.outer(*[np.hanning(_CELLS + 4)[2:-2]] * 2).astype(np.float32)
 
 
 class Window(NamedTuple):

@@ -52,12 +52,11 @@ class FusionMethod:
             self._resume(seen.pose)
             return self._weigh(frame, seen)
 
-        expected = self.motion.expected()
-        sighting = self.appearance.locator.locate(frame, expected, self.hidden is None)
-        if self.routine.allows_glance(sighting.peak):
-            self.motion.advance(self.appearance.glance(frame, sighting))
+        found = self.routine.glance(frame, self.motion.expected(), self.appearance, self.hidden)
+        if isinstance(found, Pose):
+            self.motion.advance(found)
             return self._seen(np.zeros(PATCH_SHAPE, bool))
-        return self._weigh(frame, self.appearance.inspect(frame, sighting, self.hidden))
+        return self._weigh(frame, self.appearance.inspect(frame, found, self.hidden))
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
         self.appearance.first = self.review.trusted = pose
@@ -77,7 +76,7 @@ class FusionMethod:
         occlusion = self.occlusion.assess(frame, seen.pose)
         presence = self.judge.still_there(seen.cues, occlusion)
         self.review.note(presence, seen.pose, self.appearance, self.judge)
-        self.routine.note(seen.sighting.peak, presence, occlusion)
+        self.routine.note(seen, presence, occlusion)
         self.doubt = max(self.doubt + _DOUBTFUL - presence, 0)
         if self.doubt > _PATIENCE:
             self.search = Search(self.appearance, self.judge)
