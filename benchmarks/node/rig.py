@@ -19,6 +19,7 @@ from rclpy.publisher import Publisher
 from bitrack_ros.nodes.main import TRACKER_COMMAND
 
 PATIENCE = 30.0
+_ASK_AGAIN_SECONDS = 5.0
 _NUMBERS = itertools.count()
 
 
@@ -97,10 +98,18 @@ class Rig:
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
         client = self.node.create_client(kind, f"{self.tracker}/{service}")
         self.until(client.service_is_ready)
-        future = client.call_async(kind.Request(**fields))
-        self.until(future.done)
+        futures = []
+
+        def answer() -> Any:
+            # Fast DDS drops the answer to a client that the node has not discovered yet.
+            if time.monotonic() - began >= _ASK_AGAIN_SECONDS * len(futures):
+                futures.append(client.call_async(kind.Request(**fields)))
+            return next((future.result() for future in futures if future.done()), None)
+
+        began = time.monotonic()
+        response = self.until(answer)
         self.node.destroy_client(client)
-        return future.result()
+        return response
 
     def set(self, name: str, value: Any) -> Any:
         parameter = Parameter(name, value=value).to_parameter_msg()

@@ -18,6 +18,8 @@ WHOLE = 0.8
 """A box with less than this share of its track's area shows a part of the object."""
 TWIN_OVERLAP, TWIN_SECONDS = 0.5, 0.5
 """An unconfirmed track that lies on another's object for this long is its duplicate."""
+TWIN_HIDDEN = 0.3
+"""A track behind that object would have more of it hidden."""
 REGULAR = 3
 """This many messages show a detector at work, rather than someone who adds a box now and then."""
 
@@ -125,7 +127,7 @@ class Detector:
             track = self._tracks.by_id[name]
             twin = (
                 said.anonymous
-                and track.estimate.status is Status.TRACKING
+                and track.estimate.hidden_share < TWIN_HIDDEN
                 and on_any(self._box_on(name, shot), confirmed.values(), TWIN_OVERLAP)
             )
             detected = said.anonymous or said.hits >= REGULAR or track.lost
