@@ -108,7 +108,8 @@ def _checked_frame(frame: np.ndarray) -> np.ndarray:
     if not isinstance(frame, np.ndarray) or frame.dtype.kind not in "uif":
         kind = frame.dtype if isinstance(frame, np.ndarray) else type(frame).__name__
         raise InputError(f"a frame is a numpy array of numbers, not {kind}")
-    if frame.size == 0 or frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
+    is_image = frame.ndim >= 2 and frame.shape[0] * frame.shape[1] > 1
+    if not is_image or frame.shape[2:] not in ((), (1,), (3,), (4,)):
         raise InputError(f"a frame is a grey or BGR image, not an array of shape {frame.shape}")
     if max(frame.shape) > MAX_FRAME_SIDE:
         raise InputError(

@@ -38,7 +38,8 @@ def test_update_needs_a_target():
 def test_refused_frames_and_boxes_leave_the_track_as_it_was(method):
     tracker = Tracker(method)
     boxes_of(tracker, range(1, 5))
-    for frame in None, BLACK[:0], BLACK[0, 0], BLACK[..., :2], np.zeros((1, 20_000)), BLACK > 0:
+    misshapen = BLACK[:0], BLACK[0, 0], BLACK[:1, :1], BLACK[..., :2], np.zeros((1, 20_000))
+    for frame in None, BLACK > 0, *misshapen:
         with pytest.raises(InputError, match="frame"):
             tracker.update(frame)
     for box, cause in [
@@ -86,7 +87,7 @@ def test_any_accepted_box_gives_sound_estimates_on_any_frames(box):
     for first in SCENE.image(0), BLACK:
         tracker = Tracker()
         tracker.init(first, box)
-        for frame in [first] * 12 + [*noise] + [BLACK + 255] * 6 + [BLACK[:1, :1], first]:
+        for frame in [first] * 12 + [*noise] + [BLACK + 255] * 6 + [BLACK[:2, :2], first]:
             estimate = tracker.update(frame)
             assert np.isfinite(estimate.corners).all() and min(estimate.box[2:]) > 0
             assert 0 <= estimate.score <= 1 and estimate.occlusion_mask.dtype == bool
