@@ -16,7 +16,10 @@ from bitrack_ros.core.config import METHODS
 from bitrack_ros.core.geometry import Box
 from bitrack_ros.evaluation.peers import Peer
 
-TRIALS = {name: getattr(trials, name) for name in ("clean", "midway", "partial", "absent", "away")}
+TRIALS = {
+    name: getattr(trials, name)
+    for name in ("clean", "midway", "partial", "absent", "away", "light")
+}
 
 
 def start_named(
@@ -47,7 +50,7 @@ def main() -> None:
     )
     parser.add_argument("--weights", type=Path, help="NanoTrack's folder")
     parser.add_argument("--trials", nargs="+", choices=TRIALS, default=list(TRIALS))
-    parser.add_argument("--repeats", type=int, default=3, help="of midway, partial and absent")
+    parser.add_argument("--repeats", type=int, default=3, help="of all but clean and away")
     arguments = parser.parse_args()
     table = {}
     for results in for_each(partial(measure, arguments), arguments):

@@ -86,6 +86,13 @@ def untouched(clip: Clip, step: int = 1) -> Iterator[Shot]:
     )
 
 
+def relit(clip: Clip, gain: float) -> Iterator[Shot]:
+    """The exposure changes by `gain` over 5 frames, after the lead-in."""
+    for index, (image, box) in enumerate(zip(*clip, strict=True), start=-LEAD_IN):
+        image = cv2.convertScaleAbs(image, alpha=np.interp(index, [0, 5], [1, gain]))
+        yield Shot(image, box, "before" if index < 5 else "after")
+
+
 def partly_hidden(
     clip: Clip, donor: Clip, random: np.random.Generator, slide: int = 10
 ) -> Iterator[Shot]:

@@ -46,6 +46,19 @@ def midway(start: Start, clip: Clip, material: Material, random: np.random.Gener
     return {"AUC from midway": Scores.of(boxes, truth).auc}
 
 
+def light(start: Start, clip: Clip, material: Material, random: np.random.Generator) -> Figures:
+    clip, figures = cases.excerpt(clip, 2 * cases.LEAD_IN, random), {}
+    for gain in 0.5, 1, 1.5:
+        after = [
+            one for shot, one, _ in _run(start, cases.relit(clip, gain)) if shot.phase == "after"
+        ]
+        lost = [one.status is Status.LOST for one in after]
+        figures[f"gain {gain}: lost"] = np.mean(lost)
+        if shares := [one.hidden_share for one in after if one.status is not Status.LOST]:
+            figures[f"gain {gain}: masked"] = np.mean(shares)
+    return figures
+
+
 def partial(start: Start, clip: Clip, material: Material, random: np.random.Generator) -> Figures:
     run = _run(start, cases.partly_hidden(clip, material.donor(random), random))
     staying = [(shot, estimate) for shot, estimate, _ in run if shot.phase == "staying"]

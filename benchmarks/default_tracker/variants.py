@@ -1,4 +1,4 @@
-"""The default tracker, composed without each of its parts in turn."""
+"""The default tracker, composed without each of its parts in turn, and with Bi-2DPCA."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,10 +8,13 @@ import numpy as np
 from bitrack_ros import Estimate, TrackerConfig
 from bitrack_ros.core.fusion.alignment import Aligner, texture_of
 from bitrack_ros.core.fusion.evidence import Judge
+from bitrack_ros.core.fusion.features import colour_picture
 from bitrack_ros.core.fusion.memory import Memory
 from bitrack_ros.core.fusion.routine import Routine
+from bitrack_ros.core.fusion.strangeness import Strangeness
 from bitrack_ros.core.geometry import Box, Pose
 from bitrack_ros.core.methods.fusion import FusionMethod
+from bitrack_ros.core.patches import PATCH_SHAPE
 from bitrack_ros.core.sparse import sparse_code
 from bitrack_ros.core.subspace import Bi2dpca
 
@@ -46,6 +49,22 @@ class SubspaceAligner(Aligner):
         self.slopes -= self.subspace.reconstruct(self.subspace.project(self.slopes))
 
 
+class SubspaceStrangeness(Strangeness):
+    """Masks by what Bi-2DPCA leaves unexplained, instead of by what the mean does."""
+
+    def __init__(self, picture):
+        super().__init__(picture)
+        self.model = self.subspace = Bi2dpca(self.model.mean[None], rank=6)
+
+    def residual(self, planes):
+        code = sparse_code(self.subspace, planes[None], 12.0, iterations=2)
+        # A straight occluder is of low rank, and the full fit would explain it.
+        return super().residual(planes) - self.subspace.reconstruct(0.4 * code.coefficients)[0]
+
+    def absorb(self, planes, forgetting):
+        self.subspace.learn(planes[None], forgetting)
+
+
 class MeanMemory(Memory):
     """Scans and judges by the target's mean view, with no look-alikes and no discriminant axes."""
 
@@ -72,9 +91,8 @@ def _subspace_aligner(method, frame, pose):
     method.appearance.aligner = SubspaceAligner(frame, pose)
 
 
-def _no_subspace(method, frame, pose):
-    strangeness = method.occlusion.strangeness
-    strangeness.explained = lambda planes: strangeness.subspace.mean
+def _subspace_mask(method, frame, pose):
+    method.occlusion.strangeness = SubspaceStrangeness(colour_picture(frame, pose, PATCH_SHAPE))
 
 
 def _mask_unused(method, frame, pose):
@@ -119,8 +137,8 @@ class Variant:
 VARIANTS = {
     "no-scale-filter": Variant(_no_scale_filter),
     "no-aligner": Variant(_no_aligner),
-    "subspace-aligner": Variant(_subspace_aligner),
-    "no-bi2dpca": Variant(_no_subspace),
+    "bi2dpca-aligner": Variant(_subspace_aligner),
+    "bi2dpca-mask": Variant(_subspace_mask),
     "mask-unused": Variant(_mask_unused),
     "no-lda": Variant(_no_lda),
     "no-review": Variant(_no_review),

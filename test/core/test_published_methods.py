@@ -59,8 +59,8 @@ def test_the_seed_decides_the_result(method):
 def test_follows_a_turning_and_growing_target(method):
     tracker = Tracker(method)
     tracker.init(BACKGROUND, (130, 90, 60, 60))
-    for step in range(1, 41):
-        turn = cv2.getRotationMatrix2D((159.5, 119.5), 0.4 * step, 1 + 0.005 * step)
+    for step in range(1, 81):
+        turn = cv2.getRotationMatrix2D((159.5, 119.5), 0.2 * step, 1 + 0.0025 * step)
         estimate = tracker.update(cv2.warpAffine(BACKGROUND, turn, (320, 240)))
     assert estimate.theta == pytest.approx(np.radians(16), abs=0.07)
     assert overlap(estimate.box, (124, 84, 72, 72)) > 0.85

@@ -6,15 +6,10 @@ import cv2
 import numpy as np
 
 from bitrack_ros.core.fusion.features import gradient, halved
-from bitrack_ros.core.sparse import sparse_code
-from bitrack_ros.core.subspace import Bi2dpca
+from bitrack_ros.core.stacks import RunningMean
 
 GRID = 16
 
-_RANK = 6
-_SPARSITY = 12.0
-_SHRINKAGE = 0.4
-"""Of the coefficients. A straight occluder is of low rank, and the full fit would explain it."""
 _FORGETTING = 0.82
 _CHROMA_GAIN = 3.0
 _TEXTURE_GAIN = 12.0
@@ -22,7 +17,7 @@ _SHADES, _HUES = 8, 16
 _COLOUR_RATE = 0.05
 _USUAL_RATE = 0.1
 
-# Three cues: the subspace's log error, the rarity of the colour, and the likeness of structure.
+# Three cues: the log error from the mean, the rarity of the colour, and the likeness of structure.
 # Each is weighed against what is usual at that spot: legs and background never fit well.
 _CUE_WEIGHTS = np.array([0.9, 0.9, -2.0], np.float32)
 _USUAL_WEIGHTS = np.array([-0.5, -0.8, 0.0], np.float32)
@@ -51,27 +46,29 @@ class Strangeness:
 
     def __init__(self, picture: np.ndarray) -> None:
         planes, colours = _planes(picture)
-        self.subspace = Bi2dpca(planes[None], _RANK)
+        self.model = RunningMean(planes.shape)
+        self.model.absorb(planes[None], 1.0)
         self._histogram = colour_histogram(colours, np.ones((GRID, GRID)))
         self._usual = np.tile(_USUAL_AT_FIRST, (GRID, GRID, 1))
         self._lessons = 1
 
     def read(self, picture: np.ndarray) -> Reading:
         planes, colours = _planes(picture)
-        quarters = (planes - self.explained(planes)).reshape(2, GRID, 2, GRID)
+        quarters = self.residual(planes).reshape(2, GRID, 2, GRID)
         errors = np.log(np.einsum("aibj,aibj->ij", quarters, quarters) + 30)
         rarity = -np.log(self._histogram[colours] + 0.002)
-        likeness = _structural_likeness(planes[:GRID, :GRID], self.subspace.mean[:GRID, :GRID])
+        likeness = _structural_likeness(planes[:GRID, :GRID], self.model.mean[:GRID, :GRID])
         cues = cv2.merge([errors, rarity, likeness])
         log_odds = cues @ _CUE_WEIGHTS + self._usual @ _USUAL_WEIGHTS
         log_odds += _BIAS + _SHARED_WEIGHT * quantile(errors, 0.25)
         surprise = quantile(errors - self._usual[..., 0], 0.25)
         return Reading(planes, colours, cues, log_odds, surprise)
 
-    def explained(self, planes: np.ndarray) -> np.ndarray:
-        """The planes as Bi-2DPCA sees them, with the sparse error image taken out."""
-        code = sparse_code(self.subspace, planes[None], _SPARSITY, iterations=2)
-        return self.subspace.mean + self.subspace.reconstruct(_SHRINKAGE * code.coefficients)[0]
+    def residual(self, planes: np.ndarray) -> np.ndarray:
+        return planes - self.model.mean
+
+    def absorb(self, planes: np.ndarray, forgetting: float) -> None:
+        self.model.absorb(planes[None], forgetting)
 
     def learn(self, reading: Reading, weights: np.ndarray) -> None:
         """Takes in each spot of an earlier reading by its weight, from 0 to 1."""
@@ -79,9 +76,9 @@ class Strangeness:
         # Spots that fit far worse than the rest count little, or a slow occluder would creep in.
         errors = reading.cues[..., 0]
         weights = weights * np.exp(np.minimum(quantile(errors, 0.4) + 1 - errors, 0))
-        mean = self.subspace.mean
+        mean = self.model.mean
         planes = mean + np.tile(weights, (2, 2)) * (reading.planes - mean)
-        self.subspace.learn(planes[None], _FORGETTING)
+        self.absorb(planes, _FORGETTING)
         colours = colour_histogram(reading.colours, weights)
         self._histogram += max(_COLOUR_RATE, 1 / self._lessons) * (colours - self._histogram)
         rates = max(_USUAL_RATE, 1 / (self._lessons + 1)) * weights[..., None]

@@ -1,4 +1,4 @@
-"""The default method: a correlation filter follows, Bi-2DPCA masks, and 2D-LDA finds again."""
+"""The default method: filters follow, an error image masks, and 2D-LDA judges and finds again."""
 
 import numpy as np
 
