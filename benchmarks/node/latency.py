@@ -40,7 +40,7 @@ def measure(clips: list[Clip], weights: Path, target: bool, debug: bool) -> np.n
 
 
 def main() -> None:
-    arguments = parse(__doc__, frames=60)
+    arguments = parse(__doc__, frames=150)
     print("| Image | Case | Mean ms | Median | 99th percentile | NanoTrack, mean ms | Ratio |")
     for size in (640, 480), (1920, 1080):
         clips = [mosaic([path], size, arguments.frames) for path in arguments.sequences]
