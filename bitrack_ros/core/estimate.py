@@ -6,6 +6,9 @@ from enum import Enum
 import numpy as np
 
 from bitrack_ros.core.geometry import Box, Pose
+from bitrack_ros.core.patches import PATCH_SHAPE
+
+_OCCLUDED_SHARE = 0.15
 
 
 class Status(str, Enum):
@@ -40,6 +43,16 @@ class Estimate:
     def at(cls, pose: Pose, score: float, status: Status, mask: np.ndarray) -> "Estimate":
         theta = float(np.arctan2(np.sin(pose.theta), np.cos(pose.theta)))
         return cls(pose.box, theta, pose.corners, float(score), status, mask)
+
+    @classmethod
+    def seen(cls, pose: Pose, score: float, mask: np.ndarray) -> "Estimate":
+        """Tracking or occluded, by how much of the mask is set."""
+        is_occluded = np.count_nonzero(mask) > _OCCLUDED_SHARE * mask.size
+        return cls.at(pose, score, Status.OCCLUDED if is_occluded else Status.TRACKING, mask)
+
+    @classmethod
+    def lost(cls, last_known: Pose) -> "Estimate":
+        return cls.at(last_known, 0.0, Status.LOST, np.ones(PATCH_SHAPE, bool))
 
     @property
     def hidden_share(self) -> float:

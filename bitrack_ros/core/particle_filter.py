@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitrack_ros.core.detail import find
-from bitrack_ros.core.estimate import Estimate, Status
+from bitrack_ros.core.estimate import Estimate
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.methods.published_settings import MotionSettings
 from bitrack_ros.core.particles import Particles, draw_particles
@@ -12,7 +12,6 @@ from bitrack_ros.core.recognition import CERTAIN, FAMILIAR, TRUSTED, Recogniser
 
 NOTHING_HIDDEN = np.zeros(PATCH_SHAPE, bool)
 
-_OCCLUDED_SHARE = 0.15
 _CAUTIOUS_SHAPE_SPREAD = (0.005, 0.002, 0.015, 0.001)
 """Of scale, aspect, rotation and skew. A box that fits badly would shrink onto a plain spot."""
 _SHAPE_RATE = 0.15
@@ -86,9 +85,8 @@ class ParticleFilter:
 
     def estimate(self, hidden: np.ndarray = NOTHING_HIDDEN) -> Estimate:
         if self.is_lost:
-            return Estimate.at(self.pose, 0.0, Status.LOST, ~NOTHING_HIDDEN)
-        status = Status.OCCLUDED if hidden.mean() > _OCCLUDED_SHARE else Status.TRACKING
-        return Estimate.at(self.pose, max(self.sighting.familiarity, 0.0), status, hidden.copy())
+            return Estimate.lost(self.pose)
+        return Estimate.seen(self.pose, max(self.sighting.familiarity, 0.0), hidden.copy())
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
         self.pose, self.took_candidate = pose, True

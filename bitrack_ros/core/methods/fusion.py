@@ -3,7 +3,7 @@
 import numpy as np
 
 from bitrack_ros.core.config import TrackerConfig
-from bitrack_ros.core.estimate import Estimate, Status
+from bitrack_ros.core.estimate import Estimate
 from bitrack_ros.core.fusion.appearance import Appearance, Observation
 from bitrack_ros.core.fusion.evidence import Judge
 from bitrack_ros.core.fusion.motion import Motion
@@ -14,7 +14,6 @@ from bitrack_ros.core.fusion.search import Search
 from bitrack_ros.core.geometry import Pose
 from bitrack_ros.core.patches import PATCH_SHAPE
 
-_OCCLUDED_SHARE = 0.15
 _DOUBTFUL = -1.0
 _PATIENCE = 10.0
 """Log-odds under `_DOUBTFUL` add up, and this many lose the target: one bad frame may pass."""
@@ -48,14 +47,14 @@ class FusionMethod:
         if self.search is not None:
             seen = self.search.look(frame, self.motion, self.review.trusted)
             if seen is None:
-                return self._lost()
+                return Estimate.lost(self.motion.pose)
             self._resume(seen.pose)
             return self._weigh(frame, seen)
 
         found = self.routine.glance(frame, self.motion.expected(), self.appearance, self.hidden)
         if isinstance(found, Pose):
             self.motion.advance(found)
-            return self._seen(np.zeros(PATCH_SHAPE, bool))
+            return Estimate.seen(self.motion.pose, self.score, np.zeros(PATCH_SHAPE, bool))
         return self._weigh(frame, self.appearance.inspect(frame, found, self.hidden))
 
     def correct(self, frame: np.ndarray, pose: Pose) -> None:
@@ -80,14 +79,14 @@ class FusionMethod:
         self.doubt = max(self.doubt + _DOUBTFUL - presence, 0)
         if self.doubt > _PATIENCE:
             self.search = Search(self.appearance, self.judge)
-            return self._lost()
+            return Estimate.lost(self.motion.pose)
 
         self.motion.advance(seen.pose)
         self.hidden = occlusion.mask if occlusion.certain else None
         self.score = self.judge.score(seen.cues, occlusion)
         if presence > _LEARNABLE:
             self._learn(frame, seen)
-        return self._seen(occlusion.mask)
+        return Estimate.seen(self.motion.pose, self.score, occlusion.mask)
 
     def _learn(self, frame: np.ndarray, seen: Observation) -> None:
         self.appearance.learn(frame, seen, self.hidden)
@@ -99,11 +98,3 @@ class FusionMethod:
         self.motion, self.routine = Motion(pose), Routine()
         self.search, self.hidden, self.doubt = None, None, 0.0
         self.occlusion.interrupt()
-
-    def _seen(self, mask: np.ndarray) -> Estimate:
-        is_occluded = np.count_nonzero(mask) > _OCCLUDED_SHARE * mask.size
-        status = Status.OCCLUDED if is_occluded else Status.TRACKING
-        return Estimate.at(self.motion.pose, self.score, status, mask)
-
-    def _lost(self) -> Estimate:
-        return Estimate.at(self.motion.pose, 0.0, Status.LOST, np.ones(PATCH_SHAPE, bool))
